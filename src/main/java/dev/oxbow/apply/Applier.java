@@ -1,0 +1,247 @@
+package dev.oxbow.apply;
+
+import dev.oxbow.flow.Change;
+import dev.oxbow.flow.Ddl;
+import dev.oxbow.flow.Marker;
+import dev.oxbow.flow.Namespace;
+import dev.oxbow.flow.Position;
+import dev.oxbow.flow.ReplyBudget;
+import dev.oxbow.flow.Step;
+import dev.oxbow.flow.StepQueue;
+import dev.oxbow.ledger.Checkpoint;
+import dev.oxbow.ledger.CollectionRecord;
+import dev.oxbow.ledger.Entries;
+import dev.oxbow.ledger.Ledger;
+import dev.oxbow.mongo.Deployment;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * Takes steps off the queue, cuts them into windows, and keeps track of what the target has
+ * committed.
+ */
+public final class Applier {
+  private static final Duration IDLE_LOOK = Duration.ofMillis(20);
+  private static final Duration IDLE_SAVE = Duration.ofSeconds(1);
+
+  /**
+   * How to apply.
+   *
+   * @param strict never to show the target's readers a state that the source did not have
+   * @param scratch a directory for documents that are set aside
+   */
+  public record Settings(boolean strict, Path scratch, ReplyBudget budget, WindowSize size) {}
+
+  /**
+   * What the applier tells the side that reads.
+   *
+   * @param needsCopy a collection is on the target, and waits for its documents
+   * @param drifted keys are dirty by the target's own finding
+   */
+  public record Feedback(Consumer<TargetCollection> needsCopy, Consumer<Marker.Dirty> drifted) {}
+
+  private final Ledger ledger;
+  private final Settings settings;
+  private final TargetCatalog collections;
+  private final Checkpointer checkpointer;
+  private final DdlWriter ddl;
+  private final WindowWriter windows;
+  private final Indexer indexer;
+  private final AtomicLong driftedKeys = new AtomicLong();
+
+  /** The lanes that an interrupted window had committed. */
+  private final Set<Integer> lanesDone;
+
+  private volatile boolean busyWithDdl;
+  private volatile boolean ended;
+
+  /**
+   * @param entries the checkpoint's first, then one for each lane
+   */
+  public Applier(Ledger ledger, List<Entries> entries, Settings settings) {
+    Deployment target = ledger.target();
+    this.ledger = ledger;
+    this.settings = settings;
+    Checkpoint saved = ledger.checkpoint().orElseThrow();
+    lanesDone = saved.plan() == null ? Set.of() : ledger.lanesDone(saved.plan());
+    collections = new TargetCatalog(ledger);
+    checkpointer = new Checkpointer(entries.getFirst(), saved);
+    ddl = new DdlWriter(target, collections, checkpointer);
+    windows =
+        new WindowWriter(
+            new Lane.Tools(target, ledger, settings.budget, settings.scratch),
+            collections,
+            checkpointer,
+            entries.subList(1, entries.size()),
+            settings.size,
+            settings.strict);
+    indexer = new Indexer(target);
+  }
+
+  /**
+   * Brings the target's catalog in line with the ledger, and shows each group of dirty keys to the
+   * caller too.
+   */
+  public void recover(Consumer<Marker.Dirty> dirty) throws InterruptedException {
+    ledger.forEachDirty(group -> {
+      collections.get(group.collection()).addDirty(group);
+      dirty.accept(group);
+    });
+    ddl.recover();
+    collections.all().forEach(indexer::review);
+  }
+
+  public Indexer indexer() {
+    return indexer;
+  }
+
+  /** Applies steps until told to end. That is asked only between commits. */
+  public void run(StepQueue queue, Feedback feedback, BooleanSupplier shouldEnd)
+      throws InterruptedException {
+    while (!shouldEnd.getAsBoolean()) {
+      Step next = queue.peek(IDLE_LOOK);
+      if (next != null && next.event() instanceof Ddl change) {
+        queue.remove();
+        apply(change, next.position(), feedback);
+      } else if (next != null) {
+        apply(gather(queue, checkpointer.reached()), queue, feedback);
+      }
+      checkpointer.saveIfOlderThan(IDLE_SAVE);
+    }
+    checkpointer.saveIfOlderThan(Duration.ZERO);
+  }
+
+  private void apply(Ddl change, Position position, Feedback feedback) throws InterruptedException {
+    busyWithDdl = true;
+    ddl.apply(change, position)
+        .ifPresent(collection -> {
+          if (change instanceof Ddl.Created
+              && collection.stage() == CollectionRecord.Stage.COPYING) {
+            feedback.needsCopy.accept(collection);
+          }
+          indexer.review(collection);
+        });
+    busyWithDdl = false;
+  }
+
+  private void apply(Window window, StepQueue queue, Feedback feedback)
+      throws InterruptedException {
+    if (window.hasNothingToWrite()) {
+      checkpointer.pass(window.to());
+      ended |= window.isEnded();
+      return;
+    }
+    // Doubt shows before the commit and progress after it, so that status never claims too much.
+    window.dirty.forEach(group -> collections.get(group.collection()).addDirty(group));
+    WindowWriter.Outcome outcome = windows.commit(window, from -> gather(queue, from));
+    for (Marker.Dirty group : outcome.drift()) {
+      collections.get(group.collection()).addDirty(group);
+      driftedKeys.addAndGet(group.keys().size());
+      feedback.drifted.accept(group);
+    }
+    outcome.windows().forEach(this::noteCommitted);
+  }
+
+  private void noteCommitted(Window window) {
+    window.dirty.forEach(group -> collections.get(group.collection()).addDirty(group));
+    window.changesByCollection.forEach(
+        (id, changes) -> collections.get(id).appliedChanges.addAndGet(changes));
+    for (Marker.Settled group : window.settled) {
+      collections.get(group.collection()).removeDirty(group);
+      indexer.review(collections.get(group.collection()));
+    }
+    for (UUID id : window.copied) {
+      TargetCollection collection = collections.get(id);
+      collection.record = collection.record.copied();
+      indexer.review(collection);
+    }
+    ended |= window.isEnded();
+  }
+
+  /**
+   * Takes what is waiting, so a window is small when the target keeps up and grows with the
+   * backlog.
+   */
+  private Window gather(StepQueue queue, Position from) throws InterruptedException {
+    var window = new Window(from);
+    WindowSize size = settings.size;
+    while (true) {
+      boolean mayEnd = window.to().isBetweenTransactions();
+      if (mayEnd ? size.isFull(window) : mustEndInsideTransaction(window)) {
+        return window;
+      }
+      Step next = queue.peek(mayEnd ? Duration.ZERO : IDLE_LOOK);
+      if (next == null ? mayEnd : next.event() instanceof Ddl) {
+        return window;
+      }
+      if (next != null) {
+        queue.remove();
+        window.add(next, isAlreadyApplied(next));
+      }
+    }
+  }
+
+  private boolean mustEndInsideTransaction(Window window) {
+    return settings.strict
+        ? window.bytes() >= WindowSize.MOST_BYTES
+        : settings.size.isOverfull(window);
+  }
+
+  private boolean isAlreadyApplied(Step step) {
+    Checkpoint.Plan plan = checkpointer.saved().plan();
+    return plan != null
+        && step.event() instanceof Change change
+        && !(change instanceof Change.Refetched)
+        && !step.position().isAfter(plan.to())
+        && lanesDone.contains(
+            Lanes.routing(collections.get(change.collection()).spec(), plan.lanes())
+                .applyAsInt(change.key()));
+  }
+
+  public List<TargetCollection> collections() {
+    return List.copyOf(collections.all());
+  }
+
+  public Checkpoint checkpoint() {
+    return checkpointer.saved();
+  }
+
+  /** The target holds everything up to here, though the stored checkpoint may trail by a second. */
+  public Position reached() {
+    return checkpointer.reached();
+  }
+
+  /** Whether the target's documents are exactly what the source held at some moment. */
+  public boolean isConsistent() {
+    Checkpoint.Plan plan = checkpointer.saved().plan();
+    return !busyWithDdl
+        && (plan == null || !plan.to().isAfter(reached()))
+        && reached().isBetweenTransactions()
+        && collections.all().stream().allMatch(TargetCollection::isConsistent);
+  }
+
+  public boolean isIndexed() {
+    return collections.all().stream().allMatch(TargetCollection::isIndexed);
+  }
+
+  /** Whether the stream has ended, and all of it is applied. */
+  public boolean isEnded() {
+    return ended;
+  }
+
+  /** In this run. */
+  public long driftedKeys() {
+    return driftedKeys.get();
+  }
+
+  public Optional<Namespace> ddlBlockedOn() {
+    return ddl.blocked();
+  }
+}

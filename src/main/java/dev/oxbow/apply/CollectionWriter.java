@@ -1,0 +1,202 @@
+package dev.oxbow.apply;
+
+import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.Key;
+import dev.oxbow.flow.Batches;
+import dev.oxbow.flow.ReplyBudget;
+import dev.oxbow.fold.Diff;
+import dev.oxbow.fold.Write;
+import dev.oxbow.fold.Write.Kind;
+import dev.oxbow.mongo.Commands;
+import dev.oxbow.mongo.Cursor;
+import dev.oxbow.mongo.ServerError;
+import dev.oxbow.mongo.Session;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Sends one collection's folded writes inside an open transaction, grouped into few commands. */
+final class CollectionWriter {
+  /** The target did not take some documents as they were sent. That ends the transaction. */
+  static final class Clash extends RuntimeException {
+    final transient TargetCollection collection;
+    final transient List<Doc> documents;
+    final @Nullable ServerError error;
+
+    Clash(TargetCollection collection, List<Doc> documents, @Nullable ServerError error) {
+      super(error);
+      this.collection = collection;
+      this.documents = documents;
+      this.error = error;
+    }
+  }
+
+  /** Keys whose documents are absent, though a delta says that they exist. */
+  final List<Key> missing = new ArrayList<>();
+
+  /** Keys whose documents are not the version that a delta was made from. */
+  final List<Key> unfit = new ArrayList<>();
+
+  private final Session session;
+  private final ReplyBudget budget;
+  private final TargetCollection collection;
+  private final List<Write> writes;
+  private final Consumer<List<Doc>> meter;
+
+  /**
+   * @param meter is shown the documents before they are sent
+   */
+  CollectionWriter(
+      Session session,
+      ReplyBudget budget,
+      TargetCollection collection,
+      List<Write> writes,
+      Consumer<List<Doc>> meter) {
+    this.session = session;
+    this.budget = budget;
+    this.collection = collection;
+    this.writes = writes;
+    this.meter = meter;
+  }
+
+  /** Updates documents in place, so that the target's own change stream shows an update as one. */
+  void writeInPlace() throws InterruptedException {
+    delete(keysOf(Set.of(Kind.DELETE, Kind.REWRITE)));
+    var replacements = new Batches<Doc>(Doc::size, this::replace);
+    forEachWhole(Set.of(Kind.REPLACE), replacements::add);
+    replacements.flush();
+    patch(this::replace);
+    var inserts = new Batches<Doc>(Doc::size, this::insert);
+    forEachWhole(Set.of(Kind.INSERT, Kind.REWRITE), inserts::add);
+    inserts.flush();
+  }
+
+  /**
+   * Deletes every document that the window touches, then inserts those that outlive it. No order
+   * among them can hit a unique index that the end state satisfies, and it does not matter which of
+   * them the target had.
+   *
+   * @param evicted further documents to delete
+   */
+  void writeAfresh(Collection<Key> evicted, Path scratch) throws InterruptedException {
+    Set<Kind> whole = Set.of(Kind.INSERT, Kind.REPLACE, Kind.REWRITE);
+    delete(
+        Stream.of(evicted, keysOf(whole), keysOf(Set.of(Kind.DELETE)))
+            .flatMap(Collection::stream)
+            .toList());
+    try (var patched = new Spill(scratch)) {
+      patch(documents -> {
+        documents.forEach(patched::add);
+        delete(documents.stream().map(Doc::id).toList());
+      });
+      var inserts = new Batches<Doc>(Doc::size, this::insert);
+      forEachWhole(whole, inserts::add);
+      patched.forEach(inserts::add);
+      inserts.flush();
+    } catch (IOException failed) {
+      throw new UncheckedIOException(failed);
+    }
+  }
+
+  private List<Key> keysOf(Set<Kind> kinds) {
+    return writes.stream().filter(write -> kinds.contains(write.kind())).map(Write::key).toList();
+  }
+
+  private void forEachWhole(Set<Kind> kinds, Consumer<Doc> action) {
+    for (Write write : writes) {
+      if (kinds.contains(write.kind())) {
+        write.result().ifPresentOrElse(action, () -> unfit.add(write.key()));
+      }
+    }
+  }
+
+  /**
+   * Update operators cannot express every diff exactly, so the target's document is fetched and
+   * patched here.
+   */
+  private void patch(Consumer<List<Doc>> receiver) throws InterruptedException {
+    List<Write> patches =
+        writes.stream()
+            .filter(write -> write.kind() == Kind.PATCH && !collection.unfit.contains(write.key()))
+            .toList();
+    for (List<Write> batch : Batches.split(patches, write -> write.key().size())) {
+      Map<Key, Write> awaited = new HashMap<>();
+      batch.forEach(write -> awaited.put(write.key(), write));
+      Doc find =
+          collection
+              .command("find")
+              .put("filter", Key.anyOf(awaited.keySet()))
+              .put("batchSize", Integer.MAX_VALUE)
+              .build();
+      try (Cursor cursor = session.open(collection.database(), find)) {
+        while (!cursor.isExhausted()) {
+          patchReply(cursor, awaited, receiver);
+        }
+      }
+      missing.addAll(awaited.keySet());
+    }
+  }
+
+  private void patchReply(Cursor cursor, Map<Key, Write> awaited, Consumer<List<Doc>> receiver)
+      throws InterruptedException {
+    try (var room = budget.reserve()) {
+      List<Doc> fetched = cursor.next();
+      room.shrinkTo(cursor.batchBytes());
+      var patched = new Batches<Doc>(Doc::size, receiver);
+      for (Doc before : fetched) {
+        Write write = awaited.remove(before.id());
+        if (write != null) {
+          Optional<Doc> after = Diff.apply(before, write.diffs());
+          after.ifPresentOrElse(patched::add, () -> unfit.add(write.key()));
+        }
+      }
+      patched.flush();
+    }
+  }
+
+  private void delete(List<Key> keys) {
+    for (List<Key> batch : Batches.split(keys, Key::size)) {
+      session.run(
+          collection.database(),
+          collection.guarded(Commands.delete(collection.name(), Key.anyOf(batch))).build());
+    }
+  }
+
+  private void insert(List<Doc> documents) {
+    store(documents, collection.insert(documents).build());
+  }
+
+  private void replace(List<Doc> documents) {
+    List<Doc> statements =
+        documents.stream()
+            .map(document -> Commands.statement(document.id().toDoc(), document).build())
+            .toList();
+    store(
+        documents,
+        collection.verbatim(Commands.update(collection.name(), statements), documents).build());
+  }
+
+  private void store(List<Doc> documents, Doc command) {
+    meter.accept(documents);
+    try {
+      if (Commands.count(session.run(collection.database(), command)) != documents.size()) {
+        throw new Clash(collection, documents, null);
+      }
+    } catch (ServerError failed) {
+      boolean aboutOneDocument = failed.details().has("index") && !failed.isWrongCollection();
+      throw aboutOneDocument && !failed.isPassing()
+          ? new Clash(collection, documents, failed)
+          : failed;
+    }
+  }
+}

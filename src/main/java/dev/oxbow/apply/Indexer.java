@@ -1,0 +1,141 @@
+package dev.oxbow.apply;
+
+import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
+import dev.oxbow.bson.Field;
+import dev.oxbow.failure.Halt;
+import dev.oxbow.failure.Setback;
+import dev.oxbow.flow.CollectionSpec;
+import dev.oxbow.flow.Crew;
+import dev.oxbow.mongo.Catalog;
+import dev.oxbow.mongo.Commands;
+import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.ServerError;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.locks.Lock;
+
+/**
+ * Builds a consistent collection's indexes, all in one command, while its changes keep coming. So a
+ * build that takes hours does not hold up the stream.
+ */
+public final class Indexer {
+  /** As many as a server runs at once by default. */
+  private static final int BUILDS_AT_ONCE = 3;
+
+  private final Deployment target;
+  private final BlockingQueue<TargetCollection> queue = new LinkedBlockingQueue<>();
+  private final Set<TargetCollection> queuedOrBuilding = ConcurrentHashMap.newKeySet();
+
+  public Indexer(Deployment target) {
+    this.target = target;
+  }
+
+  public void start(Crew crew) {
+    for (int i = 0; i < BUILDS_AT_ONCE; i++) {
+      crew.start(() -> {
+        while (!Thread.currentThread().isInterrupted()) {
+          TargetCollection collection = queue.take();
+          buildLocked(collection);
+          queuedOrBuilding.remove(collection);
+          review(collection);
+        }
+      });
+    }
+  }
+
+  /** To be called whenever a collection may have become consistent, or its indexes have changed. */
+  void review(TargetCollection collection) {
+    if (!collection.dropped
+        && collection.isConsistent()
+        && !collection.isIndexed()
+        && queuedOrBuilding.add(collection)) {
+      queue.add(collection);
+    }
+  }
+
+  private void buildLocked(TargetCollection collection) throws InterruptedException {
+    Lock specStays = collection.ddlLock.readLock();
+    specStays.lockInterruptibly();
+    try {
+      build(collection);
+    } catch (ServerError failed) {
+      if (!collection.dropped) {
+        throw explain(collection, failed);
+      }
+    } finally {
+      specStays.unlock();
+    }
+  }
+
+  private void build(TargetCollection collection) {
+    CollectionSpec spec = collection.spec();
+    List<Doc> wanted = spec.secondaryIndexes().stream().map(index -> toBuild(spec, index)).toList();
+    for (Doc existing : new Catalog(target).indexes(spec.namespace()).committed()) {
+      wanted.stream()
+          .filter(
+              index -> CollectionSpec.indexName(index).equals(CollectionSpec.indexName(existing)))
+          .forEach(index -> align(collection, existing, index));
+    }
+    // The server passes over the indexes that it has, joins a build in progress, and refuses a
+    // different one.
+    if (!wanted.isEmpty()) {
+      target.run(
+          collection.database(),
+          Commands.durable(collection.command("createIndexes").putDocs("indexes", wanted)));
+    }
+    collection.builtIndexes = spec.indexes();
+  }
+
+  private static Doc toBuild(CollectionSpec spec, Doc index) {
+    // A listing leaves the simple collation out, and a build without one would take the
+    // collection's.
+    boolean simple = spec.options().has("collation") && !index.has("collation");
+    return Expiry.held(
+        simple ? index.without().put("collation", Doc.json("{locale: 'simple'}")).build() : index);
+  }
+
+  /**
+   * An adopted index, or one whose expiry was released, can differ in the settings that need no new
+   * build.
+   */
+  private void align(TargetCollection collection, Doc existing, Doc wanted) {
+    DocBuilder change = Doc.builder();
+    Field expiry = existing.find(Expiry.SECONDS);
+    if (wanted.has(Expiry.SECONDS) && (expiry == null || expiry.asLong() != Integer.MAX_VALUE)) {
+      change.add(wanted.get(Expiry.SECONDS));
+    }
+    if (wanted.isTrue("hidden") != existing.isTrue("hidden")) {
+      change.put("hidden", wanted.isTrue("hidden"));
+    }
+    Doc settings = change.build();
+    if (!settings.isEmpty()) {
+      Doc index = settings.without().add(wanted.get("name")).build();
+      target.run(
+          collection.database(),
+          Commands.durable(collection.command("collMod").put("index", index)));
+    }
+  }
+
+  private static RuntimeException explain(TargetCollection collection, ServerError failed) {
+    if (failed.isPassing()
+        || failed.isWrongCollection()
+        || failed.code() == ServerError.UNAUTHORIZED) {
+      return failed;
+    }
+    String cause =
+        "the indexes of "
+            + collection.spec().namespace()
+            + " could not be built: "
+            + failed.getMessage();
+    return collection.isConsistent()
+        ? new Halt(
+            "The documents are in place, but "
+                + cause
+                + ". Put that right on the target, then run the same command again.")
+        : new Setback(cause);
+  }
+}

@@ -1,0 +1,200 @@
+package dev.oxbow.apply;
+
+import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.Field;
+import dev.oxbow.bson.Key;
+import dev.oxbow.failure.Halt;
+import dev.oxbow.flow.Crew;
+import dev.oxbow.flow.Marker;
+import dev.oxbow.flow.ReplyBudget;
+import dev.oxbow.fold.Write;
+import dev.oxbow.ledger.Entries;
+import dev.oxbow.ledger.Ledger;
+import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.ServerError;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Commits a share of one window in one transaction, and gets past what the target has in the way.
+ */
+final class Lane {
+  /**
+   * What all lanes use.
+   *
+   * @param scratch a directory for documents that are set aside
+   */
+  record Tools(Deployment target, Ledger ledger, ReplyBudget budget, Path scratch) {}
+
+  /** The transaction was given up because it grew too large. */
+  static final class TooLarge extends RuntimeException {
+    final int documentsWritten;
+
+    TooLarge(int documentsWritten) {
+      this.documentsWritten = documentsWritten;
+    }
+  }
+
+  /** Keys that the transaction has put on record as dirty. */
+  final List<Marker.Dirty> drift = new ArrayList<>();
+
+  private final Tools tools;
+  private final Entries entries;
+  private final Window window;
+  private final long mostWrittenBytes;
+
+  /** The collections to write afresh, each with the outdated documents that must make way. */
+  private final Map<TargetCollection, Set<Key>> afresh = new HashMap<>();
+
+  private long writtenBytes;
+  private int writtenDocuments;
+
+  Lane(Tools tools, Entries entries, Window window, long mostWrittenBytes) {
+    this.tools = tools;
+    this.entries = entries;
+    this.window = window;
+    this.mostWrittenBytes = mostWrittenBytes;
+  }
+
+  long writtenBytes() {
+    return writtenBytes;
+  }
+
+  /**
+   * @param marker writes this transaction's marker, and whatever else goes with it
+   */
+  void commit(Window.Share share, Crew.Task marker) throws InterruptedException {
+    var unfit = new HashMap<TargetCollection, List<Key>>();
+    while (true) {
+      try {
+        Checkpointer.retryingConflicts(() ->
+            entries
+                .session()
+                .transact(() -> {
+                  drift.clear();
+                  writtenBytes = 0;
+                  writtenDocuments = 0;
+                  marker.run();
+                  for (var writes : share.writes().entrySet()) {
+                    unfit.put(writes.getKey(), write(writes.getKey(), writes.getValue()));
+                  }
+                }));
+        share.writes().forEach((collection, writes) -> noteUnfit(collection, writes, unfit));
+        return;
+      } catch (CollectionWriter.Clash clash) {
+        makeWay(clash);
+      }
+    }
+  }
+
+  /**
+   * Adds a part of a source transaction to the one that is open. There is no second attempt, so it
+   * is written afresh.
+   */
+  void addPart(Window.Share share) throws InterruptedException {
+    var unfit = new HashMap<TargetCollection, List<Key>>();
+    try {
+      for (var writes : share.writes().entrySet()) {
+        afresh.putIfAbsent(writes.getKey(), Set.of());
+        unfit.put(writes.getKey(), write(writes.getKey(), writes.getValue()));
+        noteUnfit(writes.getKey(), writes.getValue(), unfit);
+      }
+    } catch (CollectionWriter.Clash clash) {
+      throw cannotStore(clash);
+    }
+  }
+
+  /** Returns the keys that a delta did not fit. */
+  private List<Key> write(TargetCollection collection, List<Write> writes)
+      throws InterruptedException {
+    var writer =
+        new CollectionWriter(entries.session(), tools.budget, collection, writes, this::meter);
+    Set<Key> evicted = afresh.get(collection);
+    if (evicted == null) {
+      writer.writeInPlace();
+    } else {
+      writer.writeAfresh(evicted, tools.scratch);
+    }
+    var dirty = new HashSet<>(Objects.requireNonNullElse(evicted, Set.of()));
+    dirty.addAll(writer.missing);
+    dirty.addAll(writer.unfit);
+    List<Marker.Dirty> groups = Marker.Dirty.of(collection.spec().id(), dirty);
+    entries.addDirty(groups);
+    drift.addAll(groups);
+    return writer.unfit;
+  }
+
+  private static void noteUnfit(
+      TargetCollection collection, List<Write> writes, Map<TargetCollection, List<Key>> unfit) {
+    if (!collection.unfit.isEmpty()) {
+      writes.stream()
+          .filter(write -> write.kind() != Write.Kind.PATCH)
+          .forEach(write -> collection.unfit.remove(write.key()));
+    }
+    collection.unfit.addAll(unfit.getOrDefault(collection, List.of()));
+  }
+
+  private void meter(List<Doc> documents) {
+    if (writtenBytes > mostWrittenBytes) {
+      throw new TooLarge(writtenDocuments);
+    }
+    writtenBytes += documents.stream().mapToLong(Doc::size).sum();
+    writtenDocuments += documents.size();
+  }
+
+  /**
+   * The first clash may come from folding alone, and writing afresh ends it. After that the holder
+   * of the value is outside this window. If its key is dirty, it is an outdated version that would
+   * be overwritten anyway.
+   */
+  private void makeWay(CollectionWriter.Clash clash) {
+    TargetCollection collection = clash.collection;
+    Set<Key> evicted = afresh.putIfAbsent(collection, new HashSet<>());
+    if (evicted == null) {
+      return;
+    }
+    if (clash.error == null || clash.error.code() != ServerError.DUPLICATE_KEY) {
+      throw cannotStore(clash);
+    }
+    Set<Key> holders = Holders.of(tools.target, collection, clash.documents);
+    int evictedBefore = evicted.size();
+    Consumer<Marker.Dirty> evictDirtyHolders =
+        group -> {
+          if (group.collection().equals(collection.spec().id())) {
+            group.keys().stream().filter(holders::contains).forEach(evicted::add);
+          }
+        };
+    window.dirty.forEach(evictDirtyHolders);
+    tools.ledger.forEachDirty(evictDirtyHolders);
+    if (evicted.size() == evictedBefore) {
+      throw cannotStore(clash);
+    }
+  }
+
+  private static Halt cannotStore(CollectionWriter.Clash clash) {
+    ServerError error =
+        Objects.requireNonNull(clash.error, "an insert either stores every document or fails");
+    Field index = error.details().get("index");
+    String remedy =
+        error.code() == ServerError.DUPLICATE_KEY
+            ? "The document that holds the value did not come from the source, or the index did"
+                + " not. Remove it from the target, then run the same command again."
+            : "Put that right on the target, then run the same command again.";
+    return new Halt(
+        "The document "
+            + clash.documents.get(index.asInt()).id()
+            + " of "
+            + clash.collection.spec().namespace()
+            + " cannot be stored: "
+            + error.getMessage()
+            + ". "
+            + remedy);
+  }
+}

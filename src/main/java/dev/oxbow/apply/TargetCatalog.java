@@ -1,0 +1,158 @@
+package dev.oxbow.apply;
+
+import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
+import dev.oxbow.failure.Halt;
+import dev.oxbow.flow.CollectionSpec;
+import dev.oxbow.flow.Crew;
+import dev.oxbow.flow.Namespace;
+import dev.oxbow.flow.Range;
+import dev.oxbow.ledger.CollectionRecord;
+import dev.oxbow.ledger.Ledger;
+import dev.oxbow.mongo.Catalog;
+import dev.oxbow.mongo.Commands;
+import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.ServerError;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/**
+ * The job's collections on the target. It creates them, and checks that they are still the same
+ * ones.
+ */
+final class TargetCatalog {
+  private static final int CREATES_AT_ONCE = 8;
+
+  private final Deployment target;
+  private final Catalog catalog;
+  private final Vacancy vacancy;
+  private final Map<UUID, TargetCollection> collections = new ConcurrentHashMap<>();
+
+  TargetCatalog(Ledger ledger) {
+    this.target = ledger.target();
+    this.catalog = new Catalog(target);
+    this.vacancy = new Vacancy(ledger);
+    Map<UUID, List<Range>> ranges = ledger.ranges();
+    for (CollectionRecord record : ledger.collections()) {
+      UUID id = record.spec().id();
+      collections.put(id, new TargetCollection(record, ranges.getOrDefault(id, List.of())));
+    }
+  }
+
+  Collection<TargetCollection> all() {
+    return collections.values();
+  }
+
+  TargetCollection get(UUID id) {
+    return Objects.requireNonNull(
+        collections.get(id), "an event for a collection that the job does not have");
+  }
+
+  TargetCollection add(CollectionRecord record) {
+    var collection = new TargetCollection(record, List.of());
+    collections.put(record.spec().id(), collection);
+    return collection;
+  }
+
+  void remove(UUID id) {
+    get(id).dropped = true;
+    collections.remove(id);
+  }
+
+  /** Decides whose a new collection will be. Halts if its name is taken. */
+  CollectionRecord.Origin originFor(CollectionSpec spec) {
+    return catalog
+        .find(spec.namespace())
+        .map(existing -> {
+          requireVacant(spec, existing);
+          return CollectionRecord.Origin.FOUND_EMPTY;
+        })
+        .orElse(CollectionRecord.Origin.CREATED);
+  }
+
+  /**
+   * Creates the collections that are on record but not yet on the target. Returns their records,
+   * still unsaved.
+   */
+  List<CollectionRecord> place(Collection<TargetCollection> candidates)
+      throws InterruptedException {
+    List<TargetCollection> unplaced =
+        candidates.stream().filter(collection -> collection.record.targetUuid() == null).toList();
+    Queue<TargetCollection> left = new ConcurrentLinkedQueue<>(unplaced);
+    try (var crew = new Crew()) {
+      for (int i = 0; i < Math.min(CREATES_AT_ONCE, unplaced.size()); i++) {
+        crew.start(() -> {
+          for (TargetCollection next; (next = left.poll()) != null; ) {
+            next.record = next.record.placedAs(create(next.spec()));
+          }
+        });
+      }
+      crew.await();
+    }
+    return unplaced.stream().map(collection -> collection.record).toList();
+  }
+
+  private UUID create(CollectionSpec spec) {
+    Namespace name = spec.namespace();
+    DocBuilder create = Doc.builder().put("create", name.collection()).addAll(spec.options());
+    spec.indexes().stream()
+        .filter(CollectionSpec::isIdIndex)
+        .forEach(index -> create.put("idIndex", index));
+    boolean created = true;
+    try {
+      target.run(name.database(), Commands.durable(create));
+    } catch (ServerError failed) {
+      if (failed.code() != ServerError.NAMESPACE_EXISTS) {
+        throw failed;
+      }
+      created = false;
+    }
+    Catalog.Entry entry = catalog.find(name).orElseThrow(() -> tamperedWith(name));
+    // A server also reports success for a collection that was there with the same options.
+    if (!created || !catalog.isEmpty(name)) {
+      requireVacant(spec, entry);
+    }
+    return Objects.requireNonNull(entry.uuid());
+  }
+
+  private void requireVacant(CollectionSpec spec, Catalog.Entry existing) {
+    vacancy
+        .obstacleToCopy(spec, existing)
+        .ifPresent(obstacle -> {
+          throw new Halt(obstacle);
+        });
+  }
+
+  /** Halts if someone has dropped, renamed or replaced one of the job's collections. */
+  void verify() {
+    var present = new HashMap<Namespace, UUID>();
+    all().stream()
+        .map(TargetCollection::database)
+        .distinct()
+        .flatMap(database -> catalog.collections(database).stream())
+        .filter(entry -> entry.uuid() != null)
+        .forEach(entry -> present.put(entry.namespace(), Objects.requireNonNull(entry.uuid())));
+    for (TargetCollection collection : all()) {
+      Namespace name = collection.spec().namespace();
+      UUID expected = collection.record.targetUuid();
+      if (expected != null && !expected.equals(present.get(name))) {
+        throw tamperedWith(name);
+      }
+    }
+  }
+
+  private static Halt tamperedWith(Namespace name) {
+    return new Halt(
+        "The target's "
+            + name
+            + " was dropped, renamed or replaced by someone else. "
+            + "Rename it back if it still exists, or start over with `oxbow reset`.");
+  }
+}

@@ -1,0 +1,124 @@
+package dev.oxbow.apply;
+
+import dev.oxbow.bson.Doc;
+import dev.oxbow.flow.CollectionSpec;
+import dev.oxbow.flow.Namespace;
+import dev.oxbow.ledger.Ledger;
+import dev.oxbow.mongo.Catalog;
+import java.util.List;
+import java.util.Optional;
+import org.bson.BsonDocument;
+
+/** Judges whether a collection that the target already has may stand in for a source collection. */
+public final class Vacancy {
+  private final Ledger ledger;
+  private final Catalog target;
+
+  public Vacancy(Ledger ledger) {
+    this.ledger = ledger;
+    this.target = new Catalog(ledger.target());
+  }
+
+  private Optional<String> claim(Catalog.Entry existing) {
+    return ledger
+        .otherOwner(existing.uuid())
+        .map(job ->
+            "The target's "
+                + existing.namespace()
+                + " is written by the job "
+                + job
+                + ". Resume that job with --name "
+                + job
+                + ", or start over after `oxbow reset "
+                + job
+                + "`.");
+  }
+
+  /** Why a copy may not go into it, if there is a reason. */
+  public Optional<String> obstacleToCopy(CollectionSpec spec, Catalog.Entry existing) {
+    return claim(existing).or(() -> unfitForCopy(spec, existing));
+  }
+
+  /** Why changes may not be applied to what it holds, if there is a reason. */
+  public Optional<String> obstacleToAdoption(CollectionSpec spec, Catalog.Entry existing) {
+    return claim(existing).or(() -> unfitForAdoption(spec, existing));
+  }
+
+  private Optional<String> unfitForCopy(CollectionSpec spec, Catalog.Entry existing) {
+    Namespace name = spec.namespace();
+    String remedy =
+        " Drop or rename it on the target, or leave it out with --exclude '" + name + "'.";
+    if (!existing.type().equals("collection")) {
+      return Optional.of(
+          "The target's " + name + " is a " + existing.type() + ", not a collection." + remedy);
+    }
+    if (!target.isEmpty(name)) {
+      return Optional.of(
+          "The target's "
+              + name
+              + " already holds documents that this job did not write, "
+              + "and Oxbow overwrites no one's data."
+              + remedy);
+    }
+    if (!settings(existing.options()).equals(settings(spec.options()))) {
+      return Optional.of(
+          "The target's " + name + " is empty, but has other options than the source's." + remedy);
+    }
+    List<String> wanted = spec.indexes().stream().map(CollectionSpec::indexName).toList();
+    return target.indexes(name).committed().stream()
+        .filter(index -> !CollectionSpec.isIdIndex(index))
+        .filter(index ->
+            CollectionSpec.isUnique(index)
+                || index.has(Expiry.SECONDS)
+                || !wanted.contains(CollectionSpec.indexName(index)))
+        .findFirst()
+        .map(index ->
+            "The target's "
+                + name
+                + " is empty, but has the index "
+                + CollectionSpec.indexName(index)
+                + ", which is unique, expires documents or is not on the source. "
+                + "Drop that index: Oxbow builds the source's indexes after the copy.");
+  }
+
+  private Optional<String> unfitForAdoption(CollectionSpec spec, Catalog.Entry existing) {
+    Namespace name = spec.namespace();
+    if (!existing.type().equals("collection")
+        || !settings(existing.options()).equals(settings(spec.options()))) {
+      return Optional.of(
+          "The target's "
+              + name
+              + " has other options than the source's: "
+              + existing.options()
+              + " against "
+              + spec.options()
+              + ". Make them equal with collMod, or restore it again.");
+    }
+    List<String> unique =
+        spec.indexes().stream()
+            .filter(CollectionSpec::isUnique)
+            .map(CollectionSpec::indexName)
+            .toList();
+    return target.indexes(name).committed().stream()
+        .filter(index ->
+            CollectionSpec.isUnique(index) && !unique.contains(CollectionSpec.indexName(index)))
+        .findFirst()
+        .map(index ->
+            "The target's "
+                + name
+                + " has the unique index "
+                + CollectionSpec.indexName(index)
+                + ", which the source does not have. Drop that index on the target.");
+  }
+
+  /**
+   * Options in a form that compares equal whatever their order, and whether or not the defaults are
+   * spelled out.
+   */
+  private static BsonDocument settings(Doc options) {
+    BsonDocument settings =
+        BsonDocument.parse("{validationLevel: 'strict', validationAction: 'error'}");
+    settings.putAll(options.without("recordIdsReplicated").build().toBson());
+    return settings;
+  }
+}

@@ -1,0 +1,172 @@
+package dev.oxbow.apply;
+
+import dev.oxbow.failure.Halt;
+import dev.oxbow.failure.Setback;
+import dev.oxbow.flow.Crew;
+import dev.oxbow.flow.Marker;
+import dev.oxbow.flow.Position;
+import dev.oxbow.ledger.Checkpoint;
+import dev.oxbow.ledger.Entries;
+import dev.oxbow.mongo.ServerError;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * Commits windows: in one transaction with the checkpoint, or, when there is enough to share, in
+ * parallel lanes.
+ */
+final class WindowWriter {
+  /** A transaction that fails after this long has probably met the server's limit on its life. */
+  private static final Duration SUSPICIOUSLY_LONG = Duration.ofSeconds(45);
+
+  /** Gathers the next part of a source transaction. */
+  interface Parts {
+    Window after(Position position) throws InterruptedException;
+  }
+
+  /** What a commit put on record. */
+  record Outcome(List<Window> windows, List<Marker.Dirty> drift) {}
+
+  private final Lane.Tools tools;
+  private final TargetCatalog collections;
+  private final Checkpointer checkpointer;
+  private final List<Entries> laneEntries;
+  private final WindowSize size;
+  private final boolean strict;
+
+  WindowWriter(
+      Lane.Tools tools,
+      TargetCatalog collections,
+      Checkpointer checkpointer,
+      List<Entries> laneEntries,
+      WindowSize size,
+      boolean strict) {
+    this.tools = tools;
+    this.collections = collections;
+    this.checkpointer = checkpointer;
+    this.laneEntries = laneEntries;
+    this.size = size;
+    this.strict = strict;
+  }
+
+  Outcome commit(Window window, Parts parts) throws InterruptedException {
+    boolean indivisible = strict ? window.sourceTransactions() <= 1 : window.changes() <= 1;
+    long started = System.nanoTime();
+    try {
+      if (strict && !window.to().isBetweenTransactions() && window.changes() > 0) {
+        return commitInParts(window, parts);
+      }
+      List<Lane> lanes =
+          commitWhole(window, indivisible ? Long.MAX_VALUE : WindowSize.MOST_WRITTEN_BYTES);
+      size.committed(
+          window,
+          Duration.ofNanos(System.nanoTime() - started),
+          lanes.stream().mapToLong(Lane::writtenBytes).max().orElse(0));
+      return new Outcome(
+          List.of(window), lanes.stream().flatMap(lane -> lane.drift.stream()).toList());
+    } catch (Lane.TooLarge large) {
+      size.tooLarge(Math.min(large.documentsWritten, window.changes()) / 2);
+      throw Setback.routine("the documents are large, so windows are made smaller");
+    } catch (ServerError failed) {
+      boolean expired =
+          failed.code() == ServerError.NO_SUCH_TRANSACTION
+              && System.nanoTime() - started > SUSPICIOUSLY_LONG.toNanos();
+      if (failed.isOversized() || expired) {
+        if (strict && indivisible && window.changes() > 1) {
+          throw new Halt(
+              "The source's transaction at "
+                  + Position.describe(window.to().timestamp())
+                  + " is too large for one transaction on the target: "
+                  + failed.getMessage()
+                  + ". Run the same command without --strict to apply it in parts.");
+        }
+        size.tooLarge(window.changes() / 4);
+      }
+      throw failed;
+    }
+  }
+
+  private List<Lane> commitWhole(Window window, long mostWrittenBytes) throws InterruptedException {
+    Checkpoint from = checkpointer.saved();
+    Checkpoint next = from.advancedTo(window.to(), window.sourceChanges());
+    Entries entries = checkpointer.entries();
+    boolean mayFanOut = !strict && from.plan() == null && window.sourceTransactions() > 1;
+    int count =
+        mayFanOut
+            ? Math.clamp(
+                window.independentWrites(collections) / Lanes.WORTH_A_LANE, 1, laneEntries.size())
+            : 1;
+    List<Window.Share> shares = window.split(collections, count);
+    if (count == 1) {
+      var only = new Lane(tools, entries, window, mostWrittenBytes);
+      only.commit(
+          shares.getFirst(),
+          () -> {
+            entries.mark(next);
+            entries.addDirty(window.dirty);
+            recordProgress(window);
+          });
+      checkpointer.committed(next);
+      return List.of(only);
+    }
+
+    // Dirty keys go with the plan: a rerun skips the finished lanes, and would not find them again.
+    var plan = new Checkpoint.Plan(UUID.randomUUID(), window.to(), count);
+    checkpointer.commit(from.planning(plan), () -> entries.addDirty(window.dirty));
+    var lanes = new ArrayList<Lane>();
+    try (var crew = new Crew()) {
+      for (int i = 0; i < count; i++) {
+        int index = i;
+        Entries own = laneEntries.get(index);
+        var lane = new Lane(tools, own, window, mostWrittenBytes);
+        lanes.add(lane);
+        crew.start(() -> lane.commit(shares.get(index), () -> own.markDone(plan, index)));
+      }
+      crew.await();
+    }
+    checkpointer.commit(next, () -> recordProgress(window));
+    return List.copyOf(lanes);
+ }
+
+  /** A source transaction too large for memory still becomes one transaction on the target. */
+  private Outcome commitInParts(Window first, Parts parts) throws InterruptedException {
+    Entries entries = checkpointer.entries();
+    var lane = new Lane(tools, entries, first, Long.MAX_VALUE);
+    var done = new ArrayList<Window>();
+    entries
+        .session()
+        .transact(() -> {
+          entries.mark(checkpointer.saved());
+          Window part = first;
+          while (true) {
+            entries.addDirty(part.dirty);
+            lane.addPart(part.split(collections, 1).getFirst());
+            recordProgress(part);
+            part.discardWrites();
+            done.add(part);
+            if (part.to().isBetweenTransactions() || part.hasNothingToWrite()) {
+              break;
+            }
+            part = parts.after(part.to());
+          }
+          entries.mark(after(done));
+        });
+    checkpointer.committed(after(done));
+    return new Outcome(done, lane.drift);
+  }
+
+  private Checkpoint after(List<Window> windows) {
+    return checkpointer
+        .saved()
+        .advancedTo(windows.getLast().to(), windows.stream().mapToInt(Window::sourceChanges).sum());
+  }
+
+  private void recordProgress(Window window) {
+    checkpointer.entries().removeDirty(window.settled);
+    checkpointer
+        .entries()
+        .save(window.copied.stream().map(id -> collections.get(id).record.copied()).toList());
+  }
+}

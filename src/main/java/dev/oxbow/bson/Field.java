@@ -1,0 +1,141 @@
+package dev.oxbow.bson;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.UUID;
+import org.bson.BsonType;
+import org.bson.types.Decimal128;
+
+/** One element of a {@link Doc}: a type byte, a name and a value, all left in place. */
+public final class Field {
+  final byte[] bytes;
+  final int start;
+  final int value;
+  final int end;
+
+  Field(byte[] bytes, int start) {
+    this.bytes = bytes;
+    this.start = start;
+    this.value = afterText(start + 1);
+    this.end = value + valueSize();
+  }
+
+  private int afterText(int from) {
+    int at = from;
+    while (bytes[at] != 0) {
+      at++;
+    }
+    return at + 1;
+  }
+
+  private int valueSize() {
+    return switch (type()) {
+      case END_OF_DOCUMENT, UNDEFINED, NULL, MIN_KEY, MAX_KEY -> 0;
+      case BOOLEAN -> 1;
+      case INT32 -> 4;
+      case DOUBLE, DATE_TIME, TIMESTAMP, INT64 -> 8;
+      case OBJECT_ID -> 12;
+      case DECIMAL128 -> 16;
+      case DOCUMENT, ARRAY, JAVASCRIPT_WITH_SCOPE -> Doc.intAt(bytes, value);
+      case STRING, JAVASCRIPT, SYMBOL -> 4 + Doc.intAt(bytes, value);
+      case BINARY -> 5 + Doc.intAt(bytes, value);
+      case DB_POINTER -> 16 + Doc.intAt(bytes, value);
+      case REGULAR_EXPRESSION -> afterText(afterText(value)) - value;
+    };
+  }
+
+  public BsonType type() {
+    return BsonType.findByValue(bytes[start]);
+  }
+
+  public boolean isContainer() {
+    return type().isContainer();
+  }
+
+  public String name() {
+    return new String(bytes, start + 1, value - start - 2, UTF_8);
+  }
+
+  /**
+   * The name with one character for each byte, so that names that are not valid UTF-8 stay
+   * distinct.
+   */
+  public String exactName() {
+    return new String(bytes, start + 1, value - start - 2, ISO_8859_1);
+  }
+
+  public boolean nameIs(String ascii) {
+    if (value - start - 2 != ascii.length()) {
+      return false;
+    }
+    for (int i = 0; i < ascii.length(); i++) {
+      if (bytes[start + 1 + i] != ascii.charAt(i)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  public boolean nameStartsWith(char ascii) {
+    return bytes[start + 1] == ascii;
+  }
+
+  public Doc asDoc() {
+    return new Doc(bytes, value);
+  }
+
+  public String asString() {
+    return new String(bytes, value + 4, end - value - 5, UTF_8);
+  }
+
+  /** A number of any type, a date in milliseconds, or a timestamp's 64 bits. */
+  public long asLong() {
+    return switch (type()) {
+      case INT32 -> Doc.intAt(bytes, value);
+      case INT64, DATE_TIME, TIMESTAMP -> longAt(value);
+      default -> (long) asDouble();
+    };
+  }
+
+  public int asInt() {
+    return Math.toIntExact(asLong());
+  }
+
+  double asDouble() {
+    return switch (type()) {
+      case INT32, INT64 -> (double) asLong();
+      case DOUBLE -> Double.longBitsToDouble(longAt(value));
+      case DECIMAL128 ->
+          Decimal128.fromIEEE754BIDEncoding(longAt(value + 8), longAt(value)).doubleValue();
+      default -> throw new IllegalStateException(name() + " is not a number");
+    };
+  }
+
+  /** Truth as the server judges an option, where {@code unique: 1} counts. */
+  public boolean isTrue() {
+    return switch (type()) {
+      case BOOLEAN -> bytes[value] != 0;
+      case INT32, INT64, DOUBLE, DECIMAL128 -> asDouble() != 0;
+      case NULL, UNDEFINED -> false;
+      default -> true;
+    };
+  }
+
+  public UUID asUuid() {
+    ByteBuffer bits = ByteBuffer.wrap(bytes, value + 5, 16);
+    return new UUID(bits.getLong(), bits.getLong());
+  }
+
+  public Key asKey() {
+    byte[] typed = Arrays.copyOfRange(bytes, value - 1, end);
+    typed[0] = bytes[start];
+    return new Key(typed);
+  }
+
+  private long longAt(int at) {
+    return Integer.toUnsignedLong(Doc.intAt(bytes, at)) | (long) Doc.intAt(bytes, at + 4) << 32;
+  }
+}

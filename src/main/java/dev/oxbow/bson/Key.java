@@ -1,0 +1,78 @@
+package dev.oxbow.bson;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/** An {@code _id} value, equal to another only in type and bytes: 6 and 6.0 are two keys. */
+public final class Key {
+  /** The BSON type byte, then the value. */
+  final byte[] typed;
+
+  Key(byte[] typed) {
+    this.typed = typed;
+  }
+
+  /** The filter that finds the documents with these keys. */
+  public static Doc anyOf(Iterable<Key> keys) {
+    return Doc.builder().begin("_id").putKeys("$in", keys).build();
+  }
+
+  public int size() {
+    return typed.length;
+  }
+
+  /** One character for each byte: a form that sorts and that a store can index. */
+  public String exactText() {
+    return new String(typed, ISO_8859_1);
+  }
+
+  /** The document {@code {_id: key}}. */
+  public Doc toDoc() {
+    return Doc.builder(size() + 16).put("_id", this).build();
+  }
+
+  /**
+   * The lane of this key. Keys that a server without a collation takes as equal share a lane.
+   * Stored plans depend on this function, so a change to it needs a new ledger format.
+   */
+  public int lane(int lanes) {
+    var hash = new CRC32C();
+    digest(toDoc().first(), hash);
+    // A CRC is linear, so its low bits alone would send regular ids to few lanes.
+    return Math.floorMod((hash.getValue() * 0x9E3779B97F4A7C15L) >>> 33, lanes);
+  }
+
+  private static void digest(Field field, CRC32C hash) {
+    switch (field.type()) {
+      case INT32, INT64, DOUBLE, DECIMAL128 ->
+          // Adding zero turns -0.0 into 0.0.
+          hash.update(
+              ByteBuffer.allocate(8).putLong(0, Double.doubleToLongBits(field.asDouble() + 0.0)));
+      case DOCUMENT, ARRAY -> field.asDoc().forEach(child -> digest(child, hash));
+      case JAVASCRIPT_WITH_SCOPE -> {}
+      default -> hash.update(field.bytes, field.value, field.end - field.value);
+    }
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Key key && Arrays.equals(typed, key.typed);
+  }
+
+  @Override
+  public int hashCode() {
+    // Arrays.hashCode would give neighbouring integers and ObjectIds few distinct values.
+    var hash = new CRC32C();
+    hash.update(typed);
+    return (int) hash.getValue();
+  }
+
+  @Override
+  public String toString() {
+    return toDoc().toString();
+  }
+}

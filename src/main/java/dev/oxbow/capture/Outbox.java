@@ -1,0 +1,106 @@
+package dev.oxbow.capture;
+
+import dev.oxbow.bson.Key;
+import dev.oxbow.flow.Event;
+import dev.oxbow.flow.Marker;
+import dev.oxbow.flow.Position;
+import dev.oxbow.flow.Step;
+import dev.oxbow.flow.StepQueue;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/**
+ * Gathers steps and newly dirty keys, and sends them on in bulk. The keys always go first, so no
+ * checkpoint can pass a dropped change before its key is on record.
+ */
+final class Outbox {
+  private static final int FULL_BYTES = 1 << 20;
+  private static final Duration KEYS_MAY_WAIT = Duration.ofMillis(250);
+
+  private final StepQueue queue;
+  private final DirtyKeys dirty;
+  private final List<Step> steps = new ArrayList<>();
+  private final Map<UUID, List<Key>> newlyDirty = new HashMap<>();
+  private long bytes;
+  private long sentAtNanos = System.nanoTime();
+  private Position sent;
+  private Position position;
+
+  Outbox(StepQueue queue, DirtyKeys dirty, Position start) {
+    this.queue = queue;
+    this.dirty = dirty;
+    this.sent = start;
+    this.position = start;
+  }
+
+  Position position() {
+    return position;
+  }
+
+  /** Moves on, past a change that must already have been added or marked dirty. */
+  void pass(Position reached) throws InterruptedException {
+    boolean closesTransaction =
+        reached.isBetweenTransactions()
+            && !(steps.isEmpty() ? sent : steps.getLast().position()).isBetweenTransactions();
+    position = reached;
+    if (closesTransaction) {
+      add(reached, new Marker.Passed());
+    } else if (bytes >= FULL_BYTES) {
+      flush();
+    }
+  }
+
+  void add(Position reached, Event event) throws InterruptedException {
+    var step = new Step(reached, event);
+    steps.add(step);
+    bytes += step.bytes();
+    position = reached;
+    if (bytes >= FULL_BYTES) {
+      flush();
+    }
+  }
+
+  void markDirty(UUID collection, Key key) {
+    if (dirty.add(collection, key)) {
+      newlyDirty.computeIfAbsent(collection, _ -> new ArrayList<>()).add(key);
+      bytes += key.size() + 40L;
+    }
+  }
+
+  /**
+   * Sends what there is, unless that is only dirty keys, which are cheaper to store many at a time.
+   */
+  void flushIfDue() throws InterruptedException {
+    if (!steps.isEmpty()
+        || newlyDirty.isEmpty()
+        || System.nanoTime() - sentAtNanos > KEYS_MAY_WAIT.toNanos()) {
+      flush();
+    }
+  }
+
+  void flush() throws InterruptedException {
+    var out = new ArrayList<Step>();
+    newlyDirty.forEach((collection, keys) -> {
+      for (Marker.Dirty group : Marker.Dirty.of(collection, keys)) {
+        dirty.addGroup(group);
+        out.add(new Step(sent, group));
+      }
+    });
+    out.addAll(steps);
+    if (position.isAfter(steps.isEmpty() ? sent : steps.getLast().position())) {
+      out.add(new Step(position, new Marker.Passed()));
+    }
+    newlyDirty.clear();
+    steps.clear();
+    bytes = 0;
+    sent = position;
+    sentAtNanos = System.nanoTime();
+    if (!out.isEmpty()) {
+      queue.put(out);
+    }
+  }
+}

@@ -1,0 +1,61 @@
+package dev.oxbow.cli;
+
+import dev.oxbow.job.Home;
+import dev.oxbow.job.Phase;
+import dev.oxbow.job.Reporter;
+import dev.oxbow.job.Status;
+import dev.oxbow.job.Sync;
+import dev.oxbow.job.SyncRequest;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** Runs a sync in this process, where Ctrl-C and SIGTERM end it after the commit in progress. */
+final class Foreground {
+  private static final int END_WITHIN_SECONDS = 30;
+
+  private Foreground() {}
+
+  static int run(SyncRequest request) {
+    Reporter reporter = TerminalReporter.orLog();
+    var sync = new Sync(request, Home.fromEnvironment(), reporter);
+    var exit = new CompletableFuture<Integer>();
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread(() -> {
+              // A signal has already fixed the JVM's own exit code, and only halt can set another.
+              if (!exit.isDone() && sync.stop()) {
+                Runtime.getRuntime()
+                    .halt(
+                        exit.completeOnTimeout(
+                                ExitCode.RESUMABLE, END_WITHIN_SECONDS, TimeUnit.SECONDS)
+                            .join());
+              }
+            }));
+    try {
+      Sync.Outcome outcome = sync.run();
+      reporter.notice(lastWords(outcome.status()));
+      exit.complete(outcome.finished() ? ExitCode.DONE : ExitCode.RESUMABLE);
+    } catch (IOException | InterruptedException | RuntimeException | Error failure) {
+      exit.complete(Failures.report(failure));
+    }
+    return exit.join();
+  }
+
+  private static String lastWords(Status status) {
+    String figures =
+        Text.count(status.copied())
+            + " documents copied, "
+            + Text.count(status.applied())
+            + " changes applied. ";
+    String state =
+        status.consistent()
+            ? "The target holds the source as of " + status.checkpointTime() + "."
+            : "The target is not consistent yet.";
+    return status.phase() == Phase.DONE
+        ? "Done: " + figures + state
+        : "Stopped: "
+            + (status.checkpoint() == null ? "" : figures + state + " ")
+            + "The same command resumes.";
+  }
+}

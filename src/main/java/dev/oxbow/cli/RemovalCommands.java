@@ -1,0 +1,99 @@
+package dev.oxbow.cli;
+
+import dev.oxbow.failure.Refusal;
+import dev.oxbow.job.Home;
+import dev.oxbow.job.JobFiles;
+import dev.oxbow.job.Removal;
+import dev.oxbow.mongo.Side;
+import java.io.Console;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The commands that end a job for good. */
+final class RemovalCommands {
+  private RemovalCommands() {}
+
+  @Command(
+      name = "reset",
+      description = "Start over: list what a job created on the target, then drop it.")
+  static final class Reset implements Callable<Integer> {
+    @Mixin private Options options = new Options();
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+      JobFiles files = options.files();
+      options.removal(files).reset();
+      System.out.println("Reset " + files.name() + ". The next sync starts from the beginning.");
+      return ExitCode.DONE;
+    }
+  }
+
+  @Command(
+      name = "remove",
+      description = "Forget a job and keep its data. TTL indexes start to expire documents.")
+  static final class Remove implements Callable<Integer> {
+    @Mixin private Options options = new Options();
+
+    @Option(
+        names = "--local",
+        description = "Forget it on this machine only, because its target is gone.")
+    private boolean local;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+      JobFiles files = options.files();
+      if (local) {
+        Removal.forget(files);
+      } else {
+        options.removal(files).remove();
+      }
+      System.out.println("Removed " + files.name() + ". Its data stays on the target.");
+      return ExitCode.DONE;
+    }
+  }
+
+  static final class Options {
+    @Mixin private JobName job = new JobName();
+
+    @Option(
+        names = "--target",
+        paramLabel = "URI",
+        description = "Needed if the target has a password, or the job ran on another machine.")
+    private @Nullable String target;
+
+    @Option(names = "--yes", description = "Do not ask.")
+    private boolean yes;
+
+    JobFiles files() throws IOException {
+      return target != null && job.name != null ? Home.fromEnvironment().job(job.name) : job.find();
+    }
+
+    Removal removal(JobFiles files) {
+      return new Removal(
+          files,
+          files.exists()
+              ? Secrets.orSaved(Side.TARGET, target, files.saved().target())
+              : Secrets.required(Side.TARGET, target),
+          this::requireConsent);
+    }
+
+    private void requireConsent(List<String> lines) {
+      lines.forEach(line -> System.out.println(Text.oneLine(line)));
+      Console console = System.console();
+      if (yes) {
+        return;
+      } else if (console == null) {
+        throw new Refusal("Nothing was changed. Add --yes to go ahead.");
+      }
+      String answer = console.readLine("Go ahead? [y/N] ");
+      if (answer == null || !answer.strip().matches("(?i)y(es)?")) {
+        throw new Refusal("Nothing was changed.");
+      }
+    }
+  }
+}

@@ -1,0 +1,83 @@
+package dev.oxbow.cli;
+
+import dev.oxbow.job.JobFiles;
+import dev.oxbow.job.Remote;
+import dev.oxbow.job.SavedJob;
+import dev.oxbow.mongo.Side;
+import java.io.IOException;
+import java.time.Clock;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The commands that steer a job from another shell. */
+final class SteeringCommands {
+  private SteeringCommands() {}
+
+  @Command(name = "pause", description = "Hold a running job after its current commit.")
+  static final class Pause implements Callable<Integer> {
+    @Mixin private JobName job = new JobName();
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+      JobFiles files = job.find();
+      new Remote(files).pause();
+      System.out.println(
+          "Paused " + files.name() + ". Resume it before the source's oplog runs out.");
+      return ExitCode.DONE;
+    }
+  }
+
+  @Command(
+      name = "resume",
+      description = "Let a paused job go on, or run a stopped one again in this shell.")
+  static final class Resume implements Callable<Integer> {
+    @Mixin private JobName job = new JobName();
+
+    @Option(
+        names = "--source",
+        paramLabel = "URI",
+        description = "For a stopped job that needs a password.")
+    private @Nullable String source;
+
+    @Option(
+        names = "--target",
+        paramLabel = "URI",
+        description = "For a stopped job that needs a password.")
+    private @Nullable String target;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+      JobFiles files = job.find();
+      if (new Remote(files).resume()) {
+        System.out.println("Resumed " + files.name() + ".");
+        return ExitCode.DONE;
+      }
+      SavedJob saved = files.saved();
+      return Foreground.run(
+          saved.request(
+              Secrets.orSaved(Side.SOURCE, source, saved.source()),
+              Secrets.orSaved(Side.TARGET, target, saved.target()),
+              Clock.systemUTC()));
+    }
+  }
+
+  @Command(
+      name = "stop",
+      description = "End a job's process after its current commit. The job can be resumed.")
+  static final class Stop implements Callable<Integer> {
+    @Mixin private JobName job = new JobName();
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+      JobFiles files = job.find();
+      System.out.println(
+          new Remote(files).stop()
+              ? "Stopped " + files.name() + "."
+              : files.name() + " is not running.");
+      return ExitCode.DONE;
+    }
+  }
+}

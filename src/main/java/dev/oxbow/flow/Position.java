@@ -1,0 +1,63 @@
+package dev.oxbow.flow;
+
+import dev.oxbow.bson.Doc;
+import java.time.Instant;
+
+/**
+ * A point in the source's history. One timestamp can stand for many operations, so it counts those
+ * too.
+ *
+ * @param timestamp of an oplog entry that exists, which is how a gap in history is noticed
+ * @param operations how many of that entry's operations lie behind this point
+ */
+public record Position(long timestamp, int operations) implements Comparable<Position> {
+  private static final int ALL = Integer.MAX_VALUE;
+
+  public static Position before(long timestamp) {
+    return new Position(timestamp, 0);
+  }
+
+  public static Position after(long timestamp) {
+    return new Position(timestamp, ALL);
+  }
+
+  public static Position fromDoc(Doc stored) {
+    return new Position(stored.get("ts").asLong(), stored.get("operations").asInt());
+  }
+
+  public static Instant timeOf(long timestamp) {
+    return Instant.ofEpochSecond(timestamp >>> 32);
+  }
+
+  /** The form that {@code --from} takes. */
+  public static String text(long timestamp) {
+    return (timestamp >>> 32) + ":" + Integer.toUnsignedString((int) timestamp);
+  }
+
+  public static String describe(long timestamp) {
+    return timeOf(timestamp) + " (oplog timestamp " + text(timestamp) + ")";
+  }
+
+  public boolean isBetweenTransactions() {
+    return operations == ALL || operations == 0;
+  }
+
+  /** Whether everything up to and including this timestamp lies behind. */
+  public boolean covers(long other) {
+    return compareTo(after(other)) >= 0;
+  }
+
+  public boolean isAfter(Position other) {
+    return compareTo(other) > 0;
+  }
+
+  public Doc toDoc() {
+    return Doc.builder().putTimestamp("ts", timestamp).put("operations", operations).build();
+  }
+
+  @Override
+  public int compareTo(Position other) {
+    int byTime = Long.compareUnsigned(timestamp, other.timestamp);
+    return byTime != 0 ? byTime : Integer.compare(operations, other.operations);
+  }
+}

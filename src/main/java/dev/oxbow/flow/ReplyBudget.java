@@ -1,0 +1,37 @@
+package dev.oxbow.flow;
+
+import dev.oxbow.bson.Doc;
+import java.util.concurrent.Semaphore;
+
+/**
+ * Bounds the bytes of server replies that parallel workers hold at once. No one knows a reply's
+ * size in advance, so a worker reserves the largest and gives back what it did not need.
+ */
+public final class ReplyBudget {
+  private final Semaphore free;
+
+  public ReplyBudget(long bytes) {
+    free = new Semaphore(Math.clamp(bytes, Doc.MAX_BYTES, Integer.MAX_VALUE), true);
+  }
+
+  public Reservation reserve() throws InterruptedException {
+    free.acquire(Doc.MAX_BYTES);
+    return new Reservation();
+  }
+
+  /** Room for one reply, held until its documents are written. */
+  public final class Reservation implements AutoCloseable {
+    private int held = Doc.MAX_BYTES;
+
+    public void shrinkTo(int bytes) {
+      int surplus = Math.max(0, held - bytes);
+      held -= surplus;
+      free.release(surplus);
+    }
+
+    @Override
+    public void close() {
+      shrinkTo(0);
+    }
+  }
+}

@@ -1,0 +1,141 @@
+package dev.oxbow.fold;
+
+import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
+import dev.oxbow.bson.Field;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.bson.BsonType;
+
+/**
+ * Applies the oplog's {@code $v: 2} diffs to raw documents.
+ *
+ * <p>A document's diff has sections: {@code d} deletes fields, {@code u} updates them in place,
+ * {@code i} appends them, and {@code sNAME} is the diff of a field. An array's diff starts with
+ * {@code a: true}, and has {@code l} for its new length, and {@code uN} and {@code sN} for its
+ * elements.
+ *
+ * <p>The server replays a diff on any document and makes do. Here a diff that does not fit is a
+ * sign that the document is not the version that the diff was made from, so there is no result.
+ */
+public final class Diff {
+  private sealed interface Edit {
+    record Delete() implements Edit {}
+
+    record Update(Field value) implements Edit {}
+
+    record MoveToEnd() implements Edit {}
+
+    record Descend(Doc diff) implements Edit {}
+  }
+
+  private Diff() {}
+
+  public static Optional<Doc> apply(Doc document, List<Doc> diffs) {
+    Doc result = document;
+    for (Doc diff : diffs) {
+      DocBuilder out = Doc.builder(result.size() + diff.size());
+      if (!patchDocument(result, diff, out)) {
+        return Optional.empty();
+      }
+      result = out.build();
+    }
+    return Optional.of(result);
+  }
+
+  private static boolean patchDocument(Doc before, Doc diff, DocBuilder out) {
+    Map<String, Edit> edits = new HashMap<>();
+    for (Field section : diff) {
+      if (section.nameStartsWith('s')) {
+        edits.put(section.exactName().substring(1), new Edit.Descend(section.asDoc()));
+      } else if (section.nameIs("d")) {
+        section.asDoc().forEach(field -> edits.put(field.exactName(), new Edit.Delete()));
+      } else if (section.nameIs("u")) {
+        section.asDoc().forEach(field -> edits.put(field.exactName(), new Edit.Update(field)));
+      } else if (section.nameIs("i")) {
+        section.asDoc().forEach(field -> edits.put(field.exactName(), new Edit.MoveToEnd()));
+      } else {
+        return false;
+      }
+    }
+    Set<String> met = new HashSet<>();
+    for (Field field : before) {
+      String name = field.exactName();
+      Edit edit = edits.get(name);
+      // Of two fields with one name, a diff cannot say which it means.
+      if (edit != null && !met.add(name)) {
+        return false;
+      }
+      switch (edit) {
+        case null -> out.add(field);
+        case Edit.Delete _, Edit.MoveToEnd _ -> {}
+        case Edit.Update(Field value) -> out.add(value);
+        case Edit.Descend(Doc inner) -> {
+          if (!descend(field, inner, out)) {
+            return false;
+          }
+        }
+      }
+    }
+    out.addAll(diff.child("i"));
+    return edits.entrySet().stream()
+        .allMatch(edit -> edit.getValue() instanceof Edit.MoveToEnd || met.contains(edit.getKey()));
+  }
+
+  private static boolean descend(Field container, Doc diff, DocBuilder out) {
+    boolean ofArray = !diff.isEmpty() && diff.first().nameIs("a");
+    if (container.type() != (ofArray ? BsonType.ARRAY : BsonType.DOCUMENT)) {
+      return false;
+    }
+    out.beginLike(container);
+    boolean fits =
+        ofArray
+            ? patchArray(container.asDoc(), diff, out)
+            : patchDocument(container.asDoc(), diff, out);
+    out.end();
+    return fits;
+  }
+
+  private static boolean patchArray(Doc before, Doc diff, DocBuilder out) {
+    Map<Integer, Field> edits = new HashMap<>();
+    int newLength = -1;
+    int lastEdited = -1;
+    for (Field section : diff) {
+      if (section.nameIs("l")) {
+        newLength = section.asInt();
+      } else if (section.nameStartsWith('u') || section.nameStartsWith('s')) {
+        lastEdited = Integer.parseInt(section.name().substring(1));
+        edits.put(lastEdited, section);
+      } else if (!section.nameIs("a")) {
+        return false;
+      }
+    }
+    Iterator<Field> elements = before.iterator();
+    for (int index = 0;
+        newLength >= 0 ? index < newLength : elements.hasNext() || index <= lastEdited;
+        index++) {
+      String name = Integer.toString(index);
+      Field element = elements.hasNext() ? elements.next() : null;
+      Field edit = index <= lastEdited ? edits.get(index) : null;
+      // Whether the server renumbers a misnumbered array depends on how it made the update.
+      if (element != null && !element.nameIs(name)) {
+        return false;
+      }
+      if (edit == null && element == null) {
+        out.putNull(name);
+      } else if (edit == null && element != null) {
+        out.add(element);
+      } else if (edit != null && edit.nameStartsWith('u')) {
+        out.put(name, edit);
+      } else if (edit == null || element == null || !descend(element, edit.asDoc(), out)) {
+        return false;
+      }
+    }
+    return true;
+  }
+}

@@ -1,0 +1,125 @@
+package dev.oxbow.job;
+
+import dev.oxbow.failure.Halt;
+import dev.oxbow.failure.Refusal;
+import dev.oxbow.failure.Setback;
+import dev.oxbow.ledger.JobRecord;
+import dev.oxbow.ledger.Ledger;
+import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.Identity;
+import dev.oxbow.mongo.Topology;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job's name, and the two deployments that it is pinned to.
+ *
+ * @param stored the job as the target has it, unless it is new
+ */
+record Ends(
+    String name,
+    Deployment source,
+    Deployment target,
+    Identity sourceIdentity,
+    Identity targetIdentity,
+    @Nullable JobRecord stored) {
+  private static final int LONGEST_SET_NAME = 30;
+
+  /** Refuses if either deployment is not the one that an earlier run of this job had. */
+  static Ends pin(Deployment source, Deployment target, @Nullable String chosenName, Home home)
+      throws IOException {
+    Identity from = Topology.identify(source);
+    Identity to = Topology.identify(target);
+    if (from.isSameAs(to)) {
+      throw new Refusal(
+          "The source and the target are the same deployment, the replica set "
+              + from.setName()
+              + ". Point --target at the deployment to copy into.");
+    }
+    String name = chosenName != null ? chosenName : defaultName(from, to);
+
+    // A replaced deployment changes the default name, so without --name the address has to give the
+    // job away.
+    List<JobRecord> jobs = Ledger.jobs(target);
+    JobRecord stored = jobs.stream().filter(job -> job.name().equals(name)).findAny().orElse(null);
+    for (JobRecord job :
+        stored != null ? List.of(stored) : chosenName == null ? jobs : List.<JobRecord>of()) {
+      if (from.replaces(job.source())) {
+        throw new Refusal(sourceReplaced(job.name()));
+      } else if (job.name().equals(name) && !from.isSameAs(job.source())) {
+        throw nameTaken(name);
+      }
+    }
+    for (JobFiles files :
+        stored == null && chosenName == null ? home.jobs() : List.of(home.job(name))) {
+      SavedJob saved = files.savedIfAny().orElse(null);
+      if (saved == null) {
+        continue;
+      }
+      boolean sameSource = from.isSameAs(saved.sourceIdentity());
+      if (sameSource && to.replaces(saved.targetIdentity())) {
+        throw new Refusal(targetReplaced(saved.name()));
+      } else if (saved.name().equals(name)
+          && !(sameSource && to.isSameAs(saved.targetIdentity()))) {
+        throw nameTaken(name);
+      }
+    }
+    return new Ends(name, source, target, from, to, stored);
+  }
+
+  /** After an outage, either address may have another deployment behind it. */
+  void requireUnchanged() {
+    try {
+      if (!Topology.identify(source).isSameAs(sourceIdentity)) {
+        throw new Halt(sourceReplaced(name));
+      }
+      if (!Topology.identify(target).isSameAs(targetIdentity)) {
+        throw new Halt(targetReplaced(name));
+      }
+    } catch (Refusal notItself) {
+      throw new Setback(String.valueOf(notItself.getMessage()));
+    }
+  }
+
+  private static String defaultName(Identity source, Identity target) {
+    String pair =
+        UUID.nameUUIDFromBytes((source.id() + target.id()).getBytes(StandardCharsets.UTF_8))
+            .toString();
+    return word(source) + "-to-" + word(target) + "-" + pair.substring(0, 6);
+  }
+
+  private static String word(Identity identity) {
+    String word = identity.setName().replaceAll("[^A-Za-z0-9]", "");
+    return word.isEmpty() ? "rs" : word.substring(0, Math.min(word.length(), LONGEST_SET_NAME));
+  }
+
+  private static String sourceReplaced(String job) {
+    return "The source was replaced: it has the address, but not the identity, of the deployment"
+        + " that the job "
+        + job
+        + " copied. The target is left as it is. Point --source at the original, or discard the"
+        + " copy with `oxbow reset "
+        + job
+        + "` and start over.";
+  }
+
+  private static String targetReplaced(String job) {
+    return "The target was replaced: it has the address, but not the identity, of the deployment"
+        + " that the job "
+        + job
+        + " wrote to. Point --target at the original, or forget the job with `oxbow remove "
+        + job
+        + "` and start over.";
+  }
+
+  private static Refusal nameTaken(String name) {
+    return new Refusal(
+        "The job "
+            + name
+            + " runs between other deployments than these. "
+            + "Check --source and --target, or choose another --name.");
+  }
+}

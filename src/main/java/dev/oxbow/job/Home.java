@@ -1,0 +1,70 @@
+package dev.oxbow.job;
+
+import dev.oxbow.failure.Refusal;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * {@code OXBOW_HOME}: what this machine knows about its jobs. Their progress is on their targets,
+ * not here.
+ */
+public record Home(Path directory) {
+  public static Home fromEnvironment() {
+    String set = System.getenv("OXBOW_HOME");
+    return new Home(
+        set == null || set.isBlank()
+            ? Path.of(System.getProperty("user.home"), ".oxbow")
+            : Path.of(set).toAbsolutePath());
+  }
+
+  static void requireValidName(String name) {
+    if (!name.matches("[A-Za-z0-9][A-Za-z0-9._-]{0,99}")) {
+      throw new Refusal(
+          "That is not a job name. Use up to 100 letters, digits, dots, dashes and underscores, "
+              + "starting with a letter or a digit.");
+    }
+  }
+
+  public JobFiles job(String name) {
+    requireValidName(name);
+    return new JobFiles(name, directory.resolve("jobs").resolve(name));
+  }
+
+  public List<JobFiles> jobs() throws IOException {
+    Path jobs = directory.resolve("jobs");
+    if (!Files.isDirectory(jobs)) {
+      return List.of();
+    }
+    try (Stream<Path> entries = Files.list(jobs)) {
+      return entries
+          .sorted()
+          .map(entry -> new JobFiles(entry.getFileName().toString(), entry))
+          .filter(JobFiles::exists)
+          .toList();
+    }
+  }
+
+  /** The named job, or the only one. */
+  public JobFiles find(@Nullable String name) throws IOException {
+    if (name != null && job(name).exists()) {
+      return job(name);
+    }
+    List<JobFiles> jobs = jobs();
+    if (jobs.isEmpty()) {
+      throw new Refusal(
+          "There is no job in " + directory + ". Start one with `oxbow sync`, or set OXBOW_HOME.");
+    }
+    if (name == null && jobs.size() == 1) {
+      return jobs.getFirst();
+    }
+    throw new Refusal(
+        (name == null ? "There are several jobs." : "There is no job named " + name + ".")
+            + " Name one of: "
+            + String.join(", ", jobs.stream().map(JobFiles::name).toList())
+            + ".");
+  }
+}

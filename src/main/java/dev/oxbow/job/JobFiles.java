@@ -1,0 +1,165 @@
+package dev.oxbow.job;
+
+import dev.oxbow.failure.Refusal;
+import dev.oxbow.ledger.Lease;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** One job's directory. Other processes see and steer the running one through the files in it. */
+public record JobFiles(String name, Path directory) {
+  private static final Duration SILENT_TOO_LONG = Duration.ofSeconds(5);
+  private static final int LOCK_ATTEMPTS = 10;
+
+  /** What the operator wants of the running process. */
+  public enum Wish {
+    RUN,
+    PAUSE,
+    STOP
+  }
+
+  public boolean exists() {
+    return Files.exists(directory.resolve("job.json"));
+  }
+
+  public SavedJob saved() {
+    return Json.read(directory.resolve("job.json"), SavedJob.class, SavedJob.FORMAT);
+  }
+
+  Optional<SavedJob> savedIfAny() {
+    return exists() ? Optional.of(saved()) : Optional.empty();
+  }
+
+  void save(SavedJob job) throws IOException {
+    replace("job.json", Json.pretty(job), StandardOpenOption.DSYNC);
+  }
+
+  void publish(Status status) throws IOException {
+    replace("status.json", Json.compact(status), StandardOpenOption.WRITE);
+  }
+
+  /**
+   * The last status that the process published, corrected for what has become of the process since.
+   */
+  public Status status() throws IOException {
+    boolean alive = isRunning();
+    Path file = directory.resolve("status.json");
+    Status last =
+        Files.exists(file) && Files.size(file) > 0
+            ? Json.read(file, Status.class, Status.FORMAT)
+            : Status.checking(name, Instant.now().toString());
+    if (last.running() && !alive) {
+      return last.unwatched(
+          Phase.FAILED,
+          false,
+          false,
+          "the operator: its process was killed. Run the same command to resume.");
+    }
+    Duration silence = Duration.between(Instant.parse(last.updatedAt()), Instant.now());
+    return last.running() && silence.compareTo(SILENT_TOO_LONG) > 0
+        ? last.unwatched(
+            last.phase(),
+            true,
+            false,
+            "its process, which has not reported for " + Durations.text(silence))
+        : last;
+  }
+
+  public void wish(Wish wish) throws IOException {
+    replace("wish", wish.name(), StandardOpenOption.WRITE);
+  }
+
+  Wish wish() throws IOException {
+    try {
+      return Wish.valueOf(Files.readString(directory.resolve("wish")));
+    } catch (NoSuchFileException _) {
+      return Wish.RUN;
+    }
+  }
+
+  /**
+   * Must not be called by the process that holds the lock, which closing any channel to the file
+   * would release.
+   */
+  public boolean isRunning() throws IOException {
+    try (var file = FileChannel.open(directory.resolve("lock"));
+        FileLock free = file.tryLock(0, Long.MAX_VALUE, true)) {
+      return free == null;
+    } catch (NoSuchFileException _) {
+      return false;
+    }
+  }
+
+  /** Creates the directory and locks it until the channel is closed or the process dies. */
+  FileChannel lock() throws IOException, InterruptedException {
+    Files.createDirectories(
+        directory,
+        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    var file =
+        FileChannel.open(
+            directory.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    // `status` takes the lock for an instant to see whether it is free.
+    for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+      if (file.tryLock() != null) {
+        return file;
+      }
+      Thread.sleep(20);
+    }
+    file.close();
+    throw alreadyRunning();
+  }
+
+  Refusal alreadyRunning() {
+    return new Refusal(
+        "The job "
+            + name
+            + " is already running in another process. Watch it with `oxbow status "
+            + name
+            + "`, or end it first with `oxbow stop "
+            + name
+            + "`.");
+  }
+
+  /** This process as a lease holder. It must have the lock. */
+  Lease.Holder holder() throws IOException {
+    String host;
+    try {
+      host = InetAddress.getLocalHost().getHostName();
+    } catch (UnknownHostException unresolved) {
+      host = String.valueOf(unresolved.getMessage()).replaceFirst(":.*", "");
+    }
+    Path lock = directory.resolve("lock");
+    return new Lease.Holder(
+        host + ":" + lock.toRealPath() + ":" + Files.getLastModifiedTime(lock),
+        "process " + ProcessHandle.current().pid() + " on " + host);
+  }
+
+  void delete() throws IOException {
+    try (Stream<Path> files = Files.list(directory)) {
+      for (Path file : files.toList()) {
+        Files.deleteIfExists(file);
+      }
+    }
+    Files.deleteIfExists(directory);
+  }
+
+  /** Readers see the old text or the new, never a part. */
+  private void replace(String file, String text, StandardOpenOption option) throws IOException {
+    Path next = directory.resolve(file + ".next");
+    Files.writeString(
+        next, text, StandardOpenOption.CREATE, StandardOpenOption.TRUNCATE_EXISTING, option);
+    Files.move(next, directory.resolve(file), StandardCopyOption.ATOMIC_MOVE);
+  }
+}

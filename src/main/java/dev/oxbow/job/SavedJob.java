@@ -1,0 +1,69 @@
+package dev.oxbow.job;
+
+import dev.oxbow.mongo.Endpoint;
+import dev.oxbow.mongo.Identity;
+import dev.oxbow.select.Selection;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job's last request, kept on this machine so that other commands can find its two ends. It holds
+ * no secret.
+ *
+ * @param until in a form that {@code --until} takes
+ */
+public record SavedJob(
+    int format,
+    String name,
+    String source,
+    String target,
+    Identity sourceIdentity,
+    Identity targetIdentity,
+    List<String> includes,
+    List<String> excludes,
+    Mode mode,
+    @Nullable String until,
+    boolean strict,
+    int parallelism) {
+  static final int FORMAT = 1;
+
+  static SavedJob of(Ends ends, SyncRequest request) {
+    String until =
+        switch (request.until()) {
+          case Until.Stopped _ -> null;
+          case Until.CaughtUp _ -> "caught-up";
+          case Until.Elapsed(Duration duration) -> duration.toString();
+          case Until.Time(SourceTime time) ->
+              time.first() == time.last() ? Long.toString(time.last()) : time.toString();
+        };
+    return new SavedJob(
+        FORMAT,
+        ends.name(),
+        request.source().toString(),
+        request.target().toString(),
+        ends.sourceIdentity(),
+        ends.targetIdentity(),
+        request.selection().includeTexts(),
+        request.selection().excludeTexts(),
+        request.mode(),
+        until,
+        request.strict(),
+        request.parallelism());
+  }
+
+  /** The same request again, given the connection strings with their secrets. */
+  public SyncRequest request(Endpoint from, Endpoint to, Clock clock) {
+    return new SyncRequest(
+        from,
+        to,
+        Selection.of(includes, excludes),
+        name,
+        mode,
+        null,
+        until == null ? new Until.Stopped() : Until.parse(until, clock),
+        strict,
+        parallelism);
+  }
+}

@@ -1,0 +1,84 @@
+package dev.oxbow.ledger;
+
+import dev.oxbow.bson.Doc;
+import dev.oxbow.flow.Position;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far the target has come.
+ *
+ * @param applied the changes that the job has applied in all its runs
+ * @param plan a window beyond the position that some lanes may have committed
+ * @param pendingDdl a command that the position has passed, and that the target may not have run
+ *     yet
+ */
+public record Checkpoint(
+    Position position, long applied, @Nullable Plan plan, @Nullable PendingDdl pendingDdl) {
+  /** A window that is split into lanes. It starts at the checkpoint. */
+  public record Plan(UUID id, Position to, int lanes) {}
+
+  /** A command that is safe to repeat until the next step. */
+  public record PendingDdl(String database, Doc command) {}
+
+  public static Checkpoint at(Position position) {
+    return new Checkpoint(position, 0, null, null);
+  }
+
+  static Checkpoint fromDoc(Doc stored) {
+    Doc plan = stored.child("plan");
+    Doc ddl = stored.child("pendingDdl");
+    return new Checkpoint(
+        Position.fromDoc(stored.child("position")),
+        stored.get("applied").asLong(),
+        plan.isEmpty()
+            ? null
+            : new Plan(
+                plan.get("id").asUuid(),
+                Position.fromDoc(plan.child("to")),
+                plan.get("lanes").asInt()),
+        ddl.isEmpty()
+            ? null
+            : new PendingDdl(ddl.get("database").asString(), ddl.child("command")));
+  }
+
+  public Checkpoint advancedTo(Position reached, int changes) {
+    return new Checkpoint(
+        reached, applied + changes, plan != null && plan.to.isAfter(reached) ? plan : null, null);
+  }
+
+  public Checkpoint planning(Plan next) {
+    return new Checkpoint(position, applied, next, null);
+  }
+
+  public Checkpoint pending(@Nullable PendingDdl ddl) {
+    return new Checkpoint(position, applied, plan, ddl);
+  }
+
+  /** Whether it lies between windows and between source transactions, with no DDL half done. */
+  public boolean isClean() {
+    return plan == null && pendingDdl == null && position.isBetweenTransactions();
+  }
+
+  /** The furthest that any part of the target may have come. */
+  public Position furthest() {
+    return plan == null ? position : plan.to;
+  }
+
+  Doc toDoc() {
+    var doc = Doc.builder().put("position", position.toDoc()).put("applied", applied);
+    if (plan != null) {
+      doc.begin("plan")
+          .put("id", plan.id)
+          .put("to", plan.to.toDoc())
+          .put("lanes", plan.lanes)
+          .end();
+    }
+    if (pendingDdl != null) {
+      doc.begin("pendingDdl")
+          .put("database", pendingDdl.database)
+          .put("command", pendingDdl.command);
+    }
+    return doc.build();
+  }
+}

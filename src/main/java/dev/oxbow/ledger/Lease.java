@@ -1,0 +1,243 @@
+package dev.oxbow.ledger;
+
+import static dev.oxbow.flow.Namespace.OXBOW_DATABASE;
+
+import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
+import dev.oxbow.failure.Halt;
+import dev.oxbow.failure.Refusal;
+import dev.oxbow.mongo.Commands;
+import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.ServerError;
+import dev.oxbow.mongo.Session;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One process's right to write for a job. The lease keeps two processes from taking turns; the
+ * epoch, which every transaction checks, is what makes a stale one harmless.
+ */
+public final class Lease implements AutoCloseable {
+  private static final Duration RENEW_EVERY = Duration.ofSeconds(2);
+  private static final Duration EXPIRES_AFTER = Duration.ofSeconds(10);
+
+  /** Shorter than the expiry, to leave time for a write that is on its way. */
+  private static final Duration TRUSTED_FOR = Duration.ofSeconds(7);
+
+  private static final Duration LOOK_EVERY = Duration.ofMillis(200);
+
+  /**
+   * Who asks for a lease.
+   *
+   * @param home identifies a lock file that this process holds, so an earlier holder with the same
+   *     one is dead
+   * @param description for whoever is refused
+   */
+  public record Holder(String home, String description) {}
+
+  private final Ledger ledger;
+  private final UUID token = UUID.randomUUID();
+  private volatile long renewedAtNanos;
+  private volatile @Nullable String trouble;
+
+  private Lease(Ledger ledger) {
+    this.ledger = ledger;
+  }
+
+  /**
+   * Takes the lease, creating the job if it is new. Waits for another machine's lease to be renewed
+   * or to expire.
+   */
+  public static Lease take(Ledger ledger, JobRecord job, Holder holder)
+      throws InterruptedException {
+    var lease = new Lease(ledger);
+    Doc seen = lease.stored().orElse(Doc.EMPTY);
+    if (seen.has("token") && !seen.get("home").asString().equals(holder.home)) {
+      lease.outwait(seen);
+    }
+    DocBuilder unchanged = ledger.jobId();
+    if (seen.has("token")) {
+      unchanged.put("lease.token", seen.get("token"));
+    } else {
+      unchanged.put("lease.token", Doc.json("{$exists: false}"));
+    }
+    Doc claim =
+        Doc.builder()
+            .begin("$set")
+            .put("lease.token", lease.token)
+            .put("lease.home", holder.home)
+            .put("lease.holder", holder.description)
+            .end()
+            .addAll(Doc.json("{$currentDate: {'lease.renewedAt': true}}"))
+            // A job that is reset and begun again must not count through the epochs of its
+            // forerunner.
+            .put(
+                "$setOnInsert", job.fields().put("lease.epoch", System.currentTimeMillis()).build())
+            .build();
+    lease.renewedAtNanos = System.nanoTime();
+    try {
+      Doc upsert = Commands.statement(unchanged.build(), claim).put("upsert", true).build();
+      ledger.run(Commands.durable(Commands.update(Ledger.JOBS, List.of(upsert))));
+    } catch (ServerError failed) {
+      throw failed.code() == ServerError.DUPLICATE_KEY ? lease.heldByAnother() : failed;
+    }
+    return lease;
+  }
+
+  private void outwait(Doc seen) throws InterruptedException {
+    long expiry = seen.get("renewedAt").asLong() + EXPIRES_AFTER.toMillis();
+    while (ledger.target().hello().get("localTime").asLong() < expiry) {
+      Thread.sleep(LOOK_EVERY);
+      if (!stored().orElse(Doc.EMPTY).equals(seen)) {
+        throw heldByAnother();
+      }
+    }
+  }
+
+  private Refusal heldByAnother() {
+    return new Refusal(
+        "The job "
+            + ledger.job()
+            + " is already running"
+            + holder()
+            + ". Stop that process first, with `oxbow stop` where it runs.");
+  }
+
+  private String holder() {
+    return stored()
+        .filter(lease -> lease.has("holder"))
+        .map(lease -> " (" + lease.get("holder").asString() + ")")
+        .orElse("");
+  }
+
+  private Optional<Doc> stored() {
+    Doc find = Doc.builder().put("find", Ledger.JOBS).put("filter", ledger.jobId().build()).build();
+    return ledger.target().findOne(OXBOW_DATABASE, find).map(job -> job.child("lease"));
+  }
+
+  /**
+   * Fences out every earlier run, this process's own too. Their open transactions would hold the
+   * markers for a minute, so their sessions are killed. When this returns, all that they committed
+   * is with a majority.
+   *
+   * @param sessions all in which the new run will open transactions
+   */
+  public long beginEpoch(List<Session> sessions, int lanes) {
+    Doc change =
+        Doc.builder()
+            .addAll(Doc.json("{$inc: {'lease.epoch': 1}}"))
+            .begin("$addToSet")
+            .begin("lease.sessions")
+            .putDocs("$each", sessions.stream().map(Session::id).toList())
+            .build();
+    Doc before =
+        ledger
+            .run(
+                Commands.durable(
+                    Doc.builder()
+                        .put("findAndModify", Ledger.JOBS)
+                        .put("query", mine())
+                        .put("update", change)))
+            .child("value")
+            .child("lease");
+    if (before.isEmpty()) {
+      throw lost();
+    }
+    long epoch = before.get("epoch").asLong() + 1;
+    if (!before.docs("sessions").isEmpty()) {
+      ledger
+          .target()
+          .run("admin", Doc.builder().putDocs("killSessions", before.docs("sessions")).build());
+    }
+
+    Doc raise =
+        Doc.builder().put("$set", ledger.ofJob().build()).begin("$max").put("epoch", epoch).build();
+    var statements = new ArrayList<Doc>();
+    statements.add(Commands.statement(ledger.ofJob().build(), raise).put("multi", true).build());
+    Stream.concat(
+            Stream.of(Ledger.CHECKPOINT_SLOT), IntStream.range(0, lanes).mapToObj(Ledger::laneSlot))
+        .map(slot ->
+            Commands.statement(ledger.marker(slot).build(), raise).put("upsert", true).build())
+        .forEach(statements::add);
+    ledger.run(Commands.durable(Commands.update(Ledger.MARKERS, statements)));
+    updateMine(
+        Commands.set(
+            Doc.builder().putDocs("lease.sessions", sessions.stream().map(Session::id).toList())));
+    return epoch;
+  }
+
+  /** Renews the lease until interrupted. Halts if it has passed to another process. */
+  public void keep() throws InterruptedException {
+    while (!Thread.currentThread().isInterrupted()) {
+      Thread.sleep(RENEW_EVERY);
+      long askedAt = System.nanoTime();
+      try {
+        updateMine(Doc.json("{$currentDate: {'lease.renewedAt': true}}"));
+        renewedAtNanos = askedAt;
+        trouble = null;
+      } catch (ServerError failed) {
+        if (!failed.isPassing()) {
+          throw failed;
+        }
+        trouble = failed.getMessage();
+      }
+    }
+  }
+
+  /**
+   * Why the last renewal failed, if it did. An idle job has no other way to notice that the target
+   * is away.
+   */
+  public Optional<String> trouble() {
+    return Optional.ofNullable(trouble);
+  }
+
+  /** For a write that no transaction fences: waits until no other process can have taken over. */
+  public void awaitCertainty() throws InterruptedException {
+    while (System.nanoTime() - renewedAtNanos > TRUSTED_FOR.toNanos()) {
+      Thread.sleep(LOOK_EVERY);
+    }
+  }
+
+  private void updateMine(Doc change) {
+    if (Commands.count(ledger.run(Commands.durable(Commands.update(Ledger.JOBS, mine(), change))))
+        == 0) {
+      throw lost();
+    }
+  }
+
+  private Halt lost() {
+    return new Halt(
+        "Another process"
+            + holder()
+            + " has taken over the job "
+            + ledger.job()
+            + ", or removed it, so this one has stopped writing. Check the job where that process"
+            + " ran.");
+  }
+
+  private Doc mine() {
+    return ledger.jobId().put("lease.token", token).build();
+  }
+
+  /** Lets another machine take over at once. */
+  @Override
+  public void close() {
+    try {
+      Doc release = Doc.json("{$unset: {'lease.token': 1, 'lease.home': 1, 'lease.holder': 1}}");
+      ledger.run(
+          Commands.update(Ledger.JOBS, mine(), release)
+              .put("writeConcern", Deployment.ONE_MEMBER)
+              .put("maxTimeMS", 2000)
+              .build());
+    } catch (ServerError _) {
+      // It expires by itself.
+    }
+  }
+}

@@ -1,0 +1,212 @@
+package dev.oxbow.ledger;
+
+import static dev.oxbow.flow.Namespace.OXBOW_DATABASE;
+
+import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
+import dev.oxbow.flow.Marker;
+import dev.oxbow.flow.Range;
+import dev.oxbow.mongo.Commands;
+import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.ServerError;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads one job's stored state. What must change together with the data is written by {@link
+ * Entries}.
+ */
+public final class Ledger {
+  static final String JOBS = "jobs";
+  static final String MARKERS = "markers";
+  static final String COLLECTIONS = "collections";
+  static final String RANGES = "ranges";
+  static final String DIRTY = "dirty";
+  static final String CHECKPOINT_SLOT = "checkpoint";
+
+  /** The job's own document is last, so that an interrupted removal can be run again. */
+  private static final List<String> TABLES = List.of(MARKERS, DIRTY, RANGES, COLLECTIONS, JOBS);
+
+  private final Deployment target;
+  private final String job;
+
+  public Ledger(Deployment target, String job) {
+    this.target = target;
+    this.job = job;
+  }
+
+  /** Every job that writes to this target. */
+  public static List<JobRecord> jobs(Deployment target) {
+    var jobs = new ArrayList<JobRecord>();
+    target.forEach(
+        OXBOW_DATABASE,
+        Doc.builder().put("find", JOBS).build(),
+        job -> jobs.add(JobRecord.fromDoc(job)));
+    return jobs;
+  }
+
+  public String job() {
+    return job;
+  }
+
+  public Deployment target() {
+    return target;
+  }
+
+  /** Made up front, as lanes that create a collection inside their transactions would conflict. */
+  public void createTables() {
+    for (String table : TABLES) {
+      try {
+        run(Doc.builder().put("create", table).put("writeConcern", Deployment.ONE_MEMBER).build());
+      } catch (ServerError failed) {
+        if (failed.code() != ServerError.NAMESPACE_EXISTS) {
+          throw failed;
+        }
+      }
+    }
+  }
+
+  /**
+   * Absent until the job's first collections are on record, and so before it has written any data.
+   */
+  public Optional<Checkpoint> checkpoint() {
+    Doc find =
+        Doc.builder().put("find", MARKERS).put("filter", marker(CHECKPOINT_SLOT).build()).build();
+    return target
+        .findOne(OXBOW_DATABASE, find)
+        .filter(marker -> marker.has("checkpoint"))
+        .map(marker -> Checkpoint.fromDoc(marker.child("checkpoint")));
+  }
+
+  public Set<Integer> lanesDone(Checkpoint.Plan plan) {
+    var lanes = new HashSet<Integer>();
+    forEach(
+        MARKERS, ofJob().put("plan", plan.id()), marker -> lanes.add(marker.get("lane").asInt()));
+    return lanes;
+  }
+
+  public List<CollectionRecord> collections() {
+    var records = new ArrayList<CollectionRecord>();
+    forEach(COLLECTIONS, ofJob(), stored -> records.add(CollectionRecord.fromDoc(stored)));
+    return records;
+  }
+
+  /** The other job that writes to a target collection, if any. */
+  public Optional<String> otherOwner(@Nullable UUID targetUuid) {
+    Doc find =
+        Doc.builder()
+            .put("find", COLLECTIONS)
+            .begin("filter")
+            .put("targetUuid", targetUuid)
+            .begin("job")
+            .put("$ne", job)
+            .build();
+    return targetUuid == null
+        ? Optional.empty()
+        : target.findOne(OXBOW_DATABASE, find).map(other -> other.get("job").asString());
+  }
+
+  /** Whether the target's documents are what the source held at the checkpoint. */
+  public boolean isConsistent() {
+    Doc anyDirty = Doc.builder().put("find", DIRTY).put("filter", ofJob().build()).build();
+    return checkpoint().map(Checkpoint::isClean).orElse(true)
+        && collections().stream()
+            .allMatch(record -> record.stage() == CollectionRecord.Stage.COPIED)
+        && target.findOne(OXBOW_DATABASE, anyDirty).isEmpty();
+  }
+
+  public void forEachDirty(Consumer<Marker.Dirty> action) {
+    forEach(DIRTY, ofJob(), stored -> action.accept(Marker.Dirty.fromDoc(stored)));
+  }
+
+  public Map<UUID, List<Range>> ranges() {
+    var plans = new HashMap<UUID, List<Range>>();
+    forEach(
+        RANGES,
+        ofJob(),
+        plan ->
+            plans.put(
+                plan.get("_id").asUuid(),
+                plan.docs("ranges").stream().map(Range::fromDoc).toList()));
+    return plans;
+  }
+
+  /** One document, so that a plan is stored whole or not at all, and only once. */
+  public void planRanges(UUID collection, List<Range> ranges) {
+    Doc plan =
+        Doc.builder()
+            .put("_id", collection)
+            .put("job", job)
+            .putDocs("ranges", ranges.stream().map(Range::toDoc).toList())
+            .build();
+    run(Commands.durable(Commands.insert(RANGES, List.of(plan))));
+  }
+
+  /** Losing this write only means copying a little again, so it waits for no majority. */
+  public void saveRange(UUID collection, int index, Range range) {
+    Doc change = Commands.set(Doc.builder().put("ranges." + index, range.toDoc()));
+    run(
+        Commands.update(RANGES, withId(collection), change)
+            .put("writeConcern", Deployment.ONE_MEMBER)
+            .build());
+  }
+
+  /**
+   * Returns when a majority has all that this primary was sent before. The reply names its term.
+   */
+  public Doc awaitMajority(UUID collection) {
+    return run(
+        Commands.durable(
+            Commands.update(RANGES, withId(collection), Doc.json("{$inc: {saves: 1}}"))));
+  }
+
+  /** Forgets the job, and with the last job the whole database. */
+  public void delete() {
+    for (String table : TABLES) {
+      Doc filter = table.equals(JOBS) ? jobId().build() : ofJob().build();
+      run(Commands.durable(Commands.delete(table, filter)));
+    }
+    if (jobs(target).isEmpty()) {
+      run(Commands.durable(Doc.builder().put("dropDatabase", 1)));
+    }
+  }
+
+  Doc run(Doc command) {
+    return target.run(OXBOW_DATABASE, command);
+  }
+
+  DocBuilder jobId() {
+    return Doc.builder().put("_id", job);
+  }
+
+  DocBuilder ofJob() {
+    return Doc.builder().put("job", job);
+  }
+
+  DocBuilder marker(String slot) {
+    return Doc.builder().put("_id", job + "/" + slot);
+  }
+
+  static String laneSlot(int lane) {
+    return "lane" + lane;
+  }
+
+  static Doc withId(UUID id) {
+    return Doc.builder().put("_id", id).build();
+  }
+
+  private void forEach(String table, DocBuilder filter, Consumer<Doc> action) {
+    target.forEach(
+        OXBOW_DATABASE,
+        Doc.builder().put("find", table).put("filter", filter.build()).build(),
+        action);
+  }
+}

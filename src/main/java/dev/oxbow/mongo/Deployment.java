@@ -1,0 +1,238 @@
+package dev.oxbow.mongo;
+
+import com.mongodb.ClientSessionOptions;
+import com.mongodb.ConnectionString;
+import com.mongodb.MongoClientSettings;
+import com.mongodb.MongoException;
+import com.mongodb.ReadPreference;
+import com.mongodb.client.ClientSession;
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import com.mongodb.connection.ClusterConnectionMode;
+import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.Field;
+import dev.oxbow.bson.Key;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs raw commands on a deployment's primary. Every failure comes back as a {@link ServerError}.
+ */
+public final class Deployment implements AutoCloseable {
+  public static final Doc MAJORITY = Doc.json("{w: 'majority'}");
+  public static final Doc ONE_MEMBER = Doc.json("{w: 1}");
+
+  private static final Doc HELLO = Doc.json("{isMaster: 1}");
+  private static final Duration FIND_SERVER_WITHIN = Duration.ofSeconds(5);
+  private static final Duration STALLED_AFTER = Duration.ofSeconds(5);
+
+  private record Call(String command, long startedNanos) {}
+
+  private final Endpoint endpoint;
+  private final MongoClient client;
+  private final Map<Thread, Call> calls = new ConcurrentHashMap<>();
+
+  private Deployment(Endpoint endpoint, boolean discoverMembers) {
+    this.endpoint = endpoint;
+    ConnectionString uri = endpoint.connectionString();
+    var settings =
+        MongoClientSettings.builder()
+            .applicationName("oxbow")
+            .applyToClusterSettings(cluster ->
+                cluster.serverSelectionTimeout(
+                    FIND_SERVER_WITHIN.toMillis(), TimeUnit.MILLISECONDS))
+            .applyConnectionString(uri)
+            .readPreference(ReadPreference.primary())
+            // Strings copied from an application often carry limits that an index build or a tail
+            // would exceed.
+            .applyToSocketSettings(socket -> socket.readTimeout(0, TimeUnit.SECONDS))
+            .applyToConnectionPoolSettings(pool -> pool.maxSize(0));
+    if (uri.getCompressorList() != null) {
+      settings.compressorList(
+          uri.getCompressorList().stream()
+              .filter(compressor -> !compressor.getName().equals("snappy"))
+              .toList());
+    }
+    if (discoverMembers) {
+      settings.applyToClusterSettings(cluster -> cluster.mode(ClusterConnectionMode.MULTIPLE));
+    }
+    client = MongoClients.create(settings.build());
+  }
+
+  /**
+   * Connects, and fails if no server answers. Given one host, the driver would stay with it through
+   * an election; so if that host is a member under its own name, and not a tunnel, the whole set is
+   * used.
+   */
+  public static Deployment connect(Endpoint endpoint) {
+    var first = new Deployment(endpoint, false);
+    try {
+      ConnectionString uri = endpoint.connectionString();
+      List<String> members = first.helloFromAnyMember().strings("hosts");
+      boolean pinnedByAccident =
+          uri.isDirectConnection() == null
+              && first.client.getClusterDescription().getConnectionMode()
+                  == ClusterConnectionMode.SINGLE
+              && members.size() > 1
+              && members.contains(uri.getHosts().getFirst());
+      if (!pinnedByAccident) {
+        return first;
+      }
+    } catch (RuntimeException failed) {
+      first.close();
+      throw failed;
+    }
+    first.close();
+    return new Deployment(endpoint, true);
+  }
+
+  /** A read concern that shows nothing older than this time. */
+  public static Doc readAfter(String level, long timestamp) {
+    return Doc.builder().put("level", level).putTimestamp("afterClusterTime", timestamp).build();
+  }
+
+  /**
+   * The election that made the member which sent this reply primary. A rollback always comes with a
+   * new one.
+   */
+  public static Key termOf(Doc reply) {
+    return reply.get("electionId").asKey();
+  }
+
+  public Endpoint endpoint() {
+    return endpoint;
+  }
+
+  public Side side() {
+    return endpoint.side();
+  }
+
+  public Doc hello() {
+    return run("admin", HELLO);
+  }
+
+  Doc helloFromAnyMember() {
+    return watched(
+        "hello",
+        () ->
+            Doc.of(
+                client
+                    .getDatabase("admin")
+                    .runCommand(
+                        HELLO.toBson(), ReadPreference.primaryPreferred(), RawBsonDocument.class)));
+  }
+
+  public Session openSession() {
+    return new Session(
+        this,
+        client.startSession(ClientSessionOptions.builder().causallyConsistent(false).build()));
+  }
+
+  public Doc run(String database, Doc command) {
+    return run(null, database, command);
+  }
+
+  Doc run(@Nullable ClientSession session, String database, Doc command) {
+    String name = command.first().name();
+    Doc reply = send(session, database, command);
+    for (Doc error : reply.docs("writeErrors")) {
+      throw ServerError.of(side(), name, error);
+    }
+    return reply;
+  }
+
+  /** Like {@link #run}, but documents that are there already are passed over. */
+  public Doc insertIfAbsent(String database, Doc unorderedInsert) {
+    Doc reply = send(null, database, unorderedInsert);
+    for (Doc error : reply.docs("writeErrors")) {
+      Doc index = error.child("keyPattern");
+      if (index.isEmpty() || !index.without("_id").build().isEmpty()) {
+        throw ServerError.of(side(), "insert", error);
+      }
+    }
+    return reply;
+  }
+
+  private Doc send(@Nullable ClientSession session, String database, Doc command) {
+    String name = command.first().name();
+    Doc reply =
+        watched(
+            name,
+            () -> {
+              var on = client.getDatabase(database);
+              return Doc.of(
+                  session == null
+                      ? on.runCommand(command.toBson(), RawBsonDocument.class)
+                      : on.runCommand(session, command.toBson(), RawBsonDocument.class));
+            });
+    Field unconfirmed = reply.find("writeConcernError");
+    if (unconfirmed != null) {
+      throw ServerError.of(side(), name, unconfirmed.asDoc());
+    }
+    return reply;
+  }
+
+  /**
+   * Runs a command that returns a cursor, and hands over every document. Each is valid only as a
+   * slice of its reply.
+   */
+  public void forEach(String database, Doc command, Consumer<Doc> action) {
+    try (Session session = openSession();
+        Cursor cursor = session.open(database, command)) {
+      while (!cursor.isExhausted()) {
+        cursor.next().forEach(action);
+      }
+    }
+  }
+
+  /** The first document of a {@code find} with a limit of one. */
+  public Optional<Doc> findOne(String database, Doc find) {
+    Doc once = find.without().put("limit", 1).put("singleBatch", true).build();
+    return run(database, once).child("cursor").docs("firstBatch").stream().findFirst();
+  }
+
+  <T> T watched(String command, Supplier<T> call) {
+    calls.put(Thread.currentThread(), new Call(command, System.nanoTime()));
+    try {
+      return call.get();
+    } catch (MongoException failed) {
+      throw ServerError.of(side(), command, failed);
+    } finally {
+      calls.remove(Thread.currentThread());
+    }
+  }
+
+  /**
+   * Names the command that has gone unanswered the longest, if that is long enough to call a stall.
+   */
+  public Optional<String> stall() {
+    long now = System.nanoTime();
+    return calls.values().stream()
+        .filter(call ->
+            !call.command.equals("createIndexes")
+                && now - call.startedNanos > STALLED_AFTER.toNanos())
+        .min(Comparator.comparingLong(Call::startedNanos))
+        .map(call ->
+            "the "
+                + side()
+                + ", which has not answered "
+                + call.command
+                + " for "
+                + Duration.ofNanos(now - call.startedNanos).toSeconds()
+                + " s");
+  }
+
+  @Override
+  public void close() {
+    client.close();
+  }
+}
