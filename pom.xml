@@ -12,6 +12,7 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <lint.strict>true</lint.strict>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
   </properties>
 
@@ -51,6 +52,13 @@
       <artifactId>zstd-jni</artifactId>
       <version>1.6.0-3</version>
       <scope>runtime</scope>
+    </dependency>
+    <!-- The compiler needs these to read the driver's nullness annotations. -->
+    <dependency>
+      <groupId>com.google.code.findbugs</groupId>
+      <artifactId>jsr305</artifactId>
+      <version>3.0.2</version>
+      <scope>provided</scope>
     </dependency>
     <!-- The driver's own log quotes connection settings and documents, so it stays off. -->
     <dependency>
@@ -162,6 +170,10 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.7.0</version>
+        <configuration>
+          <!-- A server's fail point can hold a test for ever. -->
+          <forkedProcessTimeoutInSeconds>3600</forkedProcessTimeoutInSeconds>
+        </configuration>
         <executions>
           <execution>
             <goals>
@@ -209,7 +221,7 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
+              <failOnWarning>${lint.strict}</failOnWarning>
               <!-- Classes that the launcher compiled have not met the linters, so none is reused. -->
               <useIncrementalCompilation>false</useIncrementalCompilation>
               <staleMillis>-2147483648</staleMillis>

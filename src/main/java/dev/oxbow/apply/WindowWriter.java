@@ -128,7 +128,7 @@ final class WindowWriter {
     }
     checkpointer.commit(next, () -> recordProgress(window));
     return List.copyOf(lanes);
- }
+  }
 
   /** A source transaction too large for memory still becomes one transaction on the target. */
   private Outcome commitInParts(Window first, Parts parts) throws InterruptedException {

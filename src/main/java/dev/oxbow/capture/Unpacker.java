@@ -20,6 +20,8 @@ final class Unpacker {
   /** Takes the operations that an entry commits, in order. */
   interface Receiver {
     /**
+     * Takes one.
+     *
      * @param visibleFrom the time from which reads show it, which for a prepared transaction is
      *     before its entry
      */
@@ -110,7 +112,8 @@ final class Unpacker {
   }
 
   private static Iterable<Operation> operations(Doc body) {
-    return body.docs("applyOps").stream().map(Operation::of)::iterator;
+    List<Doc> packed = body.docs("applyOps");
+    return () -> packed.stream().map(Operation::of).iterator();
   }
 
   private static boolean isUncommitted(Doc entry) {

@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
@@ -55,9 +56,8 @@ final class Failures {
         return ExitCode.REFUSED;
       }
       case Halt halt -> print(String.valueOf(halt.getMessage()));
-      case UncheckedIOException unchecked
-          when unchecked.getCause() instanceof IOException cause -> {
-        return report(cause);
+      case UncheckedIOException unchecked -> {
+        return report(Objects.requireNonNull(unchecked.getCause()));
       }
       case IOException files ->
           print(

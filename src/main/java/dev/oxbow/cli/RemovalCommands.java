@@ -5,7 +5,6 @@ import dev.oxbow.job.Home;
 import dev.oxbow.job.JobFiles;
 import dev.oxbow.job.Removal;
 import dev.oxbow.mongo.Side;
-import java.io.Console;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -84,13 +83,13 @@ final class RemovalCommands {
 
     private void requireConsent(List<String> lines) {
       lines.forEach(line -> System.out.println(Text.oneLine(line)));
-      Console console = System.console();
       if (yes) {
         return;
-      } else if (console == null) {
-        throw new Refusal("Nothing was changed. Add --yes to go ahead.");
       }
-      String answer = console.readLine("Go ahead? [y/N] ");
+      String answer =
+          Terminal.find()
+              .orElseThrow(() -> new Refusal("Nothing was changed. Add --yes to go ahead."))
+              .readLine("Go ahead? [y/N] ");
       if (answer == null || !answer.strip().matches("(?i)y(es)?")) {
         throw new Refusal("Nothing was changed.");
       }

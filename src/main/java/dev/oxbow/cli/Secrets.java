@@ -3,7 +3,6 @@ package dev.oxbow.cli;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Side;
-import java.io.Console;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -38,9 +37,11 @@ final class Secrets {
     }
     return given(side, option)
         .orElseGet(() -> {
-          Console console = System.console();
-          char[] typed = console == null ? null : console.readPassword("Password for %s: ", saved);
-          String whole = typed == null ? saved : Endpoint.withPassword(saved, new String(typed));
+          String whole =
+              Terminal.find()
+                  .map(console -> console.readPassword("Password for %s: ", saved))
+                  .map(typed -> Endpoint.withPassword(saved, new String(typed)))
+                  .orElse(saved);
           if (Endpoint.lacksSecret(whole)) {
             throw new Refusal(
                 "Oxbow stores no passwords. Give the whole of "

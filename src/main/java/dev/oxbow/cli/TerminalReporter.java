@@ -23,9 +23,7 @@ final class TerminalReporter implements Reporter {
 
   /** Bars if a person is watching, else lines. */
   static Reporter orLog() {
-    return System.console() != null
-            && System.console().isTerminal()
-            && !"dumb".equals(System.getenv("TERM"))
+    return Terminal.find().isPresent() && !"dumb".equals(System.getenv("TERM"))
         ? new TerminalReporter()
         : new LogReporter();
   }

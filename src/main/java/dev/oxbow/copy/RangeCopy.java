@@ -4,7 +4,6 @@ import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.bson.Key;
 import dev.oxbow.flow.Batches;
-import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.CopyTarget;
 import dev.oxbow.flow.Range;
 import dev.oxbow.flow.ReplyBudget;
@@ -14,6 +13,7 @@ import dev.oxbow.mongo.ServerError;
 import dev.oxbow.mongo.Session;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Copies one range in the order of the {@code _id} index, and saves how far it has come as it goes.
@@ -22,6 +22,7 @@ final class RangeCopy {
   private static final Duration SAVE_EVERY = Duration.ofSeconds(2);
   private static final Duration RETRY_AFTER = Duration.ofMillis(200);
   private static final Doc ID_INDEX = Doc.json("{_id: 1}");
+  private static final Key MAX_KEY = Doc.json("{_id: {$maxKey: 1}}").id();
   private static final int QUERY_PLAN_KILLED = 175;
   private static final int CURSOR_NOT_FOUND = 43;
 
@@ -64,7 +65,8 @@ final class RangeCopy {
         if (failed.side() != source.side() || !(failed.isWrongCollection() || cursorLost)) {
           throw failed;
         }
-        if (failed.actualCollection() instanceof String renamed) {
+        String renamed = failed.actualCollection();
+        if (renamed != null) {
           name = renamed;
         } else {
           // A vanished collection is not a finished one: only the stream can confirm its drop.
@@ -75,13 +77,24 @@ final class RangeCopy {
   }
 
   private void read(String name) throws InterruptedException {
-    CollectionSpec spec = scan.target.spec();
+    Key last = progress.last();
+    Key min = last != null ? last : progress.min();
+    if (!MAX_KEY.equals(min)) {
+      copyAll(between(find(name), min, last));
+    }
+    // A scan with only a lower bound ends just before the one id that sorts last.
+    if (min != null && progress.max() == null && !MAX_KEY.equals(last)) {
+      copyAll(find(name).put("filter", MAX_KEY.toDoc()).build());
+    }
+    if (!scan.target.isDropped()) {
+      writer.save(progress.finished());
+    }
+  }
+
+  private void copyAll(Doc find) throws InterruptedException {
     try (Session session = source.openSession();
-        Cursor cursor = session.open(spec.namespace().database(), find(name, spec))) {
-      while (!cursor.isExhausted()) {
-        if (scan.target.isDropped()) {
-          return;
-        }
+        Cursor cursor = session.open(scan.target.spec().namespace().database(), find)) {
+      while (!cursor.isExhausted() && !scan.target.isDropped()) {
         copyBatch(cursor);
         if (System.nanoTime() - savedAtNanos > SAVE_EVERY.toNanos() && !cursor.isExhausted()) {
           writer.save(progress);
@@ -89,7 +102,6 @@ final class RangeCopy {
         }
       }
     }
-    writer.save(progress.finished());
   }
 
   private void copyBatch(Cursor cursor) throws InterruptedException {
@@ -103,25 +115,25 @@ final class RangeCopy {
     }
   }
 
+  private DocBuilder find(String name) {
+    return Doc.builder()
+        .put("find", name)
+        .put("collectionUUID", scan.target.spec().sourceUuid())
+        .put("hint", ID_INDEX)
+        .addAll(batchSize)
+        .put("readConcern", Deployment.readAfter("majority", scan.mustCover));
+  }
+
   /** Index bounds cross BSON types, where {@code $gt} would stay within one. */
-  private Doc find(String name, CollectionSpec spec) {
-    DocBuilder find =
-        Doc.builder()
-            .put("find", name)
-            .put("collectionUUID", spec.sourceUuid())
-            .put("hint", ID_INDEX)
-            .addAll(batchSize)
-            .put("readConcern", Deployment.readAfter("majority", scan.mustCover));
-    Key last = progress.last();
-    Key min = last != null ? last : progress.min();
+  private Doc between(DocBuilder find, @Nullable Key min, @Nullable Key copiedAlready) {
     if (min != null) {
       find.put("min", min.toDoc());
     }
     if (progress.max() != null) {
       find.put("max", progress.max().toDoc());
     }
-    if (last != null) {
-      find.begin("filter").begin("_id").put("$ne", last);
+    if (copiedAlready != null) {
+      find.begin("filter").begin("_id").put("$ne", copiedAlready);
     }
     return find.build();
   }

@@ -219,7 +219,8 @@ final class StartCheck {
       Catalog.Entry entry = existing(spec.namespace()).orElse(null);
       if (inDoubt.contains(spec.namespace())) {
         continue;
-      } else if (reshuffle.names().contains(spec.namespace())) {
+      }
+      if (reshuffle.names().contains(spec.namespace())) {
         records.add(toCopy(spec));
       } else if (entry != null) {
         vacancy.obstacleToAdoption(spec, entry).ifPresent(findings::add);

@@ -28,7 +28,7 @@ public record LocalReplicaSet(String name, List<LocalServer> members) implements
     return new LocalReplicaSet(name, members);
   }
 
-  /** Returns when the first member is primary. */
+  /** Returns when the set has a primary. */
   public void initiate() throws InterruptedException {
     var hosts = new ArrayList<Doc>();
     for (LocalServer member : members) {
@@ -47,10 +47,17 @@ public record LocalReplicaSet(String name, List<LocalServer> members) implements
               .put("_id", name)
               .putDocs("members", hosts)
               .build());
-      while (!server.hello().isTrue("ismaster")) {
+      while (!hasPrimary(server.hello())) {
         Thread.sleep(100);
       }
     }
+  }
+
+  /** A new primary names itself a moment before it takes writes. */
+  private static boolean hasPrimary(Doc hello) {
+    return hello.isTrue("ismaster")
+        || (hello.has("primary")
+            && !hello.get("primary").asString().equals(hello.get("me").asString()));
   }
 
   public String uri() {

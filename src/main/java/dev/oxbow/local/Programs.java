@@ -34,9 +34,7 @@ public final class Programs {
     return present.isPresent() ? asItIs(present.get()) : mongod(USUAL_VERSION);
   }
 
-  /**
-   * @param version such as "8.0"
-   */
+  /** Of a version such as "8.0". */
   public static Program mongod(String version) throws IOException, InterruptedException {
     Optional<Path> micromamba = onPath("micromamba");
     return micromamba.isPresent()
@@ -44,9 +42,7 @@ public final class Programs {
         : fromMongoDb(version);
   }
 
-  /**
-   * @param name such as "mongodump"
-   */
+  /** A tool such as "mongodump". */
   public static Program tool(String name) throws IOException, InterruptedException {
     Optional<Path> present = onPath(name);
     if (present.isPresent()) {

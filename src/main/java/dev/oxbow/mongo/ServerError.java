@@ -161,12 +161,11 @@ public final class ServerError extends RuntimeException {
   private static String why(MongoException thrown) {
     String message = String.valueOf(thrown.getMessage());
     if (thrown instanceof MongoTimeoutException) {
-      Matcher cause = DEEPEST_CAUSE.matcher(message);
-      return cause.lookingAt() ? cause.group(1) : "no primary answers";
+      Matcher deepest = DEEPEST_CAUSE.matcher(message);
+      return deepest.lookingAt() ? deepest.group(1) : "no primary answers";
     }
-    return thrown.getCause() instanceof Throwable cause && cause.getMessage() != null
-        ? cause.getMessage()
-        : message;
+    Throwable cause = thrown.getCause();
+    return cause != null && cause.getMessage() != null ? cause.getMessage() : message;
   }
 
   public Side side() {

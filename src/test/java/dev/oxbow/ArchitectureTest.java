@@ -1,0 +1,84 @@
+package dev.oxbow;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaPackage;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import dev.oxbow.testing.Checker;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Imports point one way. The side that reads and the side that writes meet only in {@code flow}.
+ */
+class ArchitectureTest {
+  private static final JavaClasses PRODUCT =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("dev.oxbow");
+
+  private static final Map<String, String> MAY_IMPORT =
+      Map.ofEntries(
+          Map.entry("bson", ""),
+          Map.entry("failure", ""),
+          Map.entry("flow", "bson"),
+          Map.entry("mongo", "bson failure flow"),
+          Map.entry("select", "failure flow"),
+          Map.entry("capture", "bson failure flow mongo select"),
+          Map.entry("copy", "bson flow mongo capture"),
+          Map.entry("fold", "bson flow"),
+          Map.entry("ledger", "bson failure flow mongo"),
+          Map.entry("apply", "bson failure flow mongo fold ledger"),
+          Map.entry("job", "bson failure flow mongo select capture copy ledger apply"),
+          Map.entry("local", "bson failure mongo"),
+          Map.entry("demo", "flow mongo select job local"),
+          Map.entry("cli", "failure mongo select job demo"));
+
+  @Test
+  void eachPackageImportsOnlyWhatLiesBelowIt() {
+    assertThat(PRODUCT.getPackage("dev.oxbow").getSubpackages())
+        .map(JavaPackage::getRelativeName)
+        .containsExactlyInAnyOrderElementsOf(MAY_IMPORT.keySet());
+    MAY_IMPORT.forEach((name, allowed) -> {
+      String[] forbidden =
+          MAY_IMPORT.keySet().stream()
+              .filter(
+                  other -> !other.equals(name) && !List.of(allowed.split(" ", -1)).contains(other))
+              .map(other -> "dev.oxbow." + other)
+              .toArray(String[]::new);
+      noClasses()
+          .that()
+          .resideInAPackage("dev.oxbow." + name)
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(forbidden)
+          .check(PRODUCT);
+    });
+    slices().matching("dev.oxbow.(*)").should().beFreeOfCycles().check(PRODUCT);
+  }
+
+  @Test
+  void onlyOnePackageTalksToTheDriver() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("dev.oxbow.mongo", "dev.oxbow.demo")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("com.mongodb..")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void theCheckerSharesNoCodeWithTheProduct() {
+    noClasses()
+        .should()
+        .dependOnClassesThat()
+        .resideOutsideOfPackages("dev.oxbow.testing", "java..", "org.bson..", "com.mongodb..")
+        .check(new ClassFileImporter().importClasses(Checker.class));
+  }
+}

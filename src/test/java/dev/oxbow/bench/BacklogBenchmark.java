@@ -1,0 +1,99 @@
+package dev.oxbow.bench;
+
+import static com.mongodb.client.model.Filters.gt;
+import static dev.oxbow.bench.Table.microsEach;
+import static dev.oxbow.bench.Table.number;
+
+import com.mongodb.MongoNamespace;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.stream.Gatherers;
+import org.bson.BsonTimestamp;
+import org.bson.RawBsonDocument;
+
+/**
+ * The same backlog onto the same starting data: first by Oxbow, then by {@code mongorestore
+ * --oplogReplay}.
+ */
+final class BacklogBenchmark {
+  static final List<Workload.Mix> MIXES =
+      List.of(
+          new Workload.Mix("uniform", 30, 55, 5, false),
+          new Workload.Mix("hot", 30, 55, 5, true),
+          new Workload.Mix("inserts", 100, 0, 0, false),
+          new Workload.Mix("updates", 0, 100, 0, false));
+
+  private BacklogBenchmark() {}
+
+  static void run(Rig rig, List<Workload.Mix> mixes, double scale) throws Exception {
+    int documents = (int) (30_000 * scale);
+    int changes = (int) (20_000 * scale);
+    Table.heading(
+        "Backlog of " + number(changes, 0) + " changes on " + number(documents, 0) + " documents",
+        "Changes",
+        "Oxbow, s",
+        "mongorestore, s",
+        "Ratio",
+        "Target CPU, µs a change: Oxbow / mongorestore",
+        "Own CPU, µs a change: Oxbow / mongorestore");
+    for (Workload.Mix mix : mixes) {
+      var workload = new Workload();
+      List<RawBsonDocument> start = Rig.batches(workload.documents(documents));
+      Rig.load(rig.source, start, 2);
+      rig.run(rig.sync("--until", "caught-up"));
+      Path dump = write(rig, workload, mix, changes);
+
+      Rig.Cost oxbow = rig.measure(() -> rig.run(rig.sync("--until", "caught-up")));
+      rig.run(rig.oxbow("reset", "--yes"));
+      Rig.load(rig.target, start, 2);
+      Rig.Cost restore =
+          rig.measure(() ->
+              rig.run(
+                  Rig.tool(
+                      "mongorestore",
+                      "--uri",
+                      rig.target.uri(),
+                      "--oplogReplay",
+                      dump.toString())));
+
+      Table.row(
+          mix.name(),
+          number(oxbow.seconds(), 1),
+          number(restore.seconds(), 1),
+          number(restore.seconds() / oxbow.seconds(), 1) + "x",
+          microsEach(oxbow.targetCpu(), changes) + " / " + microsEach(restore.targetCpu(), changes),
+          microsEach(oxbow.ownCpu(), changes) + " / " + microsEach(restore.ownCpu(), changes));
+      Rig.database(rig.source).drop();
+      Rig.database(rig.target).drop();
+    }
+  }
+
+  /**
+   * Makes the changes on the source, each as an oplog entry of its own, and dumps those entries.
+   */
+  private static Path write(Rig rig, Workload workload, Workload.Mix mix, int changes)
+      throws Exception {
+    BsonTimestamp before = rig.source.newestOplogEntry();
+    Object usual = rig.source.admin("{setParameter: 1, internalInsertMaxBatchSize: 1}").get("was");
+    workload.changes(new MongoNamespace(Rig.DATABASE, Rig.COLLECTION), mix, changes).stream()
+        .gather(Gatherers.windowFixed(1000))
+        .forEach(rig.source.client::bulkWrite);
+    rig.source.admin("{setParameter: 1, internalInsertMaxBatchSize: " + usual + "}");
+
+    Path dump = Files.createDirectory(rig.directory.resolve(mix.name()));
+    try (var file =
+        FileChannel.open(
+            dump.resolve("oplog.bson"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+      for (RawBsonDocument entry :
+          rig.source.oplog().find(gt("ts", before), RawBsonDocument.class)) {
+        if (!entry.getString("ns").getValue().startsWith("config.")) {
+          file.write(entry.getByteBuffer().asNIO());
+        }
+      }
+    }
+    return dump;
+  }
+}

@@ -1,0 +1,43 @@
+package dev.oxbow.bench;
+
+import dev.oxbow.local.Programs;
+import dev.oxbow.testing.Cluster;
+import java.util.List;
+
+/** What {@code ./bench} runs. The arguments name the parts to run; none means all. */
+public final class Benchmark {
+  private static final List<String> PARTS =
+      List.of("uniform", "hot", "inserts", "updates", "copy", "latency");
+
+  private Benchmark() {}
+
+  public static void main(String[] args) throws Exception {
+    List<String> parts = args.length == 0 ? PARTS : List.of(args);
+    if (!PARTS.containsAll(parts)) {
+      System.err.println("usage: [SCALE=1] ./bench [" + String.join("] [", PARTS) + "]");
+      System.exit(2);
+    }
+    double scale = Double.parseDouble(System.getenv().getOrDefault("SCALE", "1"));
+    try (var rig = new Rig()) {
+      System.out.printf(
+          "MongoDB %s, %s; the database tools, %s; %d cores (%s), shared by both servers and the"
+              + " program%n",
+          rig.target.admin("{buildInfo: 1}").get("version"),
+          Programs.mongod(Cluster.VERSION).emulated() ? "emulated" : "native",
+          Programs.tool("mongorestore").emulated() ? "emulated" : "native",
+          Runtime.getRuntime().availableProcessors(),
+          System.getProperty("os.arch"));
+      List<Workload.Mix> mixes =
+          BacklogBenchmark.MIXES.stream().filter(mix -> parts.contains(mix.name())).toList();
+      if (!mixes.isEmpty()) {
+        BacklogBenchmark.run(rig, mixes, scale);
+      }
+      if (parts.contains("copy")) {
+        CopyBenchmark.run(rig, scale);
+      }
+      if (parts.contains("latency")) {
+        LatencyBenchmark.run(rig);
+      }
+    }
+  }
+}

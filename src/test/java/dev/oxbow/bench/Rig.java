@@ -1,0 +1,148 @@
+package dev.oxbow.bench;
+
+import static java.util.stream.Collectors.joining;
+
+import com.mongodb.client.MongoDatabase;
+import dev.oxbow.local.Programs;
+import dev.oxbow.testing.Checker;
+import dev.oxbow.testing.Cluster;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.Gatherers;
+import java.util.stream.Stream;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.RawBsonDocument;
+import org.bson.codecs.BsonDocumentCodec;
+
+/** Two replica sets, and the means to time a program that moves data between them. */
+final class Rig implements AutoCloseable {
+  static final String DATABASE = "bench";
+  static final String COLLECTION = "orders";
+
+  /** Elapsed time, and the CPU time of the target server and of the program. */
+  record Cost(Duration elapsed, Duration targetCpu, Duration ownCpu) {
+    double seconds() {
+      return elapsed.toNanos() / 1e9;
+    }
+  }
+
+  final Cluster source;
+  final Cluster target;
+  final Path directory = Files.createTempDirectory("oxbow-bench");
+
+  Rig() throws Exception {
+    source = Cluster.launch("source", Cluster.VERSION, 1, "--oplogSize", "4000");
+    target = Cluster.launch("target", Cluster.VERSION, 1, "--oplogSize", "4000");
+    source.initiate();
+    target.initiate();
+  }
+
+  static MongoDatabase database(Cluster side) {
+    return side.client.getDatabase(DATABASE);
+  }
+
+  /** A shell command line. */
+  String oxbow(String... arguments) {
+    return "OXBOW_HOME="
+        + quote(List.of(directory.toString()))
+        + " "
+        + quote(
+            Stream.concat(
+                    Stream.of(Path.of("oxbow").toAbsolutePath().toString()), Stream.of(arguments))
+                .toList());
+  }
+
+  String sync(String... options) {
+    return oxbow("sync", "--source", source.uri(), "--target", target.uri())
+        + " "
+        + quote(List.of(options));
+  }
+
+  static String tool(String name, String... arguments) throws Exception {
+    return quote(Programs.tool(name).with(List.of(arguments)).command());
+  }
+
+  private static String quote(List<String> words) {
+    return words.stream().map(word -> "'" + word.replace("'", "'\\''") + "'").collect(joining(" "));
+  }
+
+  /** Runs a command line, and returns the CPU time of all its processes. */
+  Duration run(String line) throws Exception {
+    Path log = directory.resolve("output.log");
+    String timed = "set -o pipefail; LC_NUMERIC=C; TIMEFORMAT='%U %S'; time { " + line + "; }";
+    int exit =
+        new ProcessBuilder("bash", "-c", timed)
+            .redirectErrorStream(true)
+            .redirectOutput(log.toFile())
+            .start()
+            .waitFor();
+    if (exit != 0) {
+      throw new IllegalStateException(line + " failed:\n" + Files.readString(log));
+    }
+    double seconds =
+        Stream.of(Files.readAllLines(log).getLast().split(" ", -1))
+            .mapToDouble(Double::parseDouble)
+            .sum();
+    return Duration.ofNanos((long) (seconds * 1e9));
+  }
+
+  /** Times the work from a settled start, and fails unless it leaves the two sides equal. */
+  Cost measure(Callable<Duration> work) throws Exception {
+    source.admin("{fsync: 1}");
+    target.admin("{fsync: 1}");
+    Duration cpuBefore = targetCpu();
+    long began = System.nanoTime();
+    Duration ownCpu = work.call();
+    var cost =
+        new Cost(Duration.ofNanos(System.nanoTime() - began), targetCpu().minus(cpuBefore), ownCpu);
+    List<String> differences = Checker.differences(database(source), database(target));
+    if (!differences.isEmpty()) {
+      throw new IllegalStateException("The two sides differ: " + differences);
+    }
+    return cost;
+  }
+
+  private Duration targetCpu() {
+    return target.member().process().info().totalCpuDuration().orElseThrow();
+  }
+
+  /** Insert commands of 1,000 documents, already encoded. */
+  static List<RawBsonDocument> batches(List<RawBsonDocument> documents) {
+    return documents.stream()
+        .gather(Gatherers.windowFixed(1000))
+        .map(batch ->
+            BsonDocument.parse("{insert: '%s', writeConcern: {w: 1}}".formatted(COLLECTION))
+                .append("ordered", BsonBoolean.FALSE)
+                .append("documents", new BsonArray(batch)))
+        .map(command -> new RawBsonDocument(command, new BsonDocumentCodec()))
+        .toList();
+  }
+
+  /** Inserts the batches in parallel, then builds the indexes with one command. */
+  static void load(Cluster side, List<RawBsonDocument> batches, int threads) throws Exception {
+    database(side).createCollection(COLLECTION);
+    try (var pool = Executors.newFixedThreadPool(threads)) {
+      var sent = new ArrayList<Future<?>>();
+      batches.forEach(batch -> sent.add(pool.submit(() -> database(side).runCommand(batch))));
+      for (Future<?> reply : sent) {
+        reply.get();
+      }
+    }
+    database(side).runCommand(Workload.INDEXES);
+  }
+
+  @Override
+  public void close() {
+    source.close();
+    target.close();
+    Cluster.deleteTree(directory);
+  }
+}
