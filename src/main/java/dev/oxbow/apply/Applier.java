@@ -29,6 +29,9 @@ import java.util.function.Consumer;
  */
 public final class Applier {
   private static final Duration IDLE_LOOK = Duration.ofMillis(20);
+  private static final int BACKLOG_CHANGES = 1000;
+  private static final Duration BACKLOG_GAP = Duration.ofMillis(50);
+  private static final Duration BACKLOG_GATHERING = Duration.ofMillis(400);
   private static final Duration IDLE_SAVE = Duration.ofSeconds(1);
 
   /**
@@ -172,12 +175,16 @@ public final class Applier {
   private Window gather(StepQueue queue, Position from) throws InterruptedException {
     var window = new Window(from);
     WindowSize size = settings.size;
+    long began = System.nanoTime();
     while (true) {
       boolean mayEnd = window.to().isBetweenTransactions();
       if (mayEnd ? size.isFull(window) : mustEndInsideTransaction(window)) {
         return window;
       }
-      Step next = queue.peek(mayEnd ? Duration.ZERO : IDLE_LOOK);
+      // A long run of changes is a backlog, and a gap in it only the reader fetching more.
+      boolean keepingUp = mayEnd && window.changes() < BACKLOG_CHANGES;
+      Step next =
+          queue.peek(keepingUp ? Duration.ZERO : mayEnd ? backlogPatience(began) : IDLE_LOOK);
       if (next == null ? mayEnd : next.event() instanceof Ddl) {
         return window;
       }
@@ -186,6 +193,12 @@ public final class Applier {
         window.add(next, isAlreadyApplied(next));
       }
     }
+  }
+
+  private static Duration backlogPatience(long beganNanos) {
+    return System.nanoTime() - beganNanos < BACKLOG_GATHERING.toNanos()
+        ? BACKLOG_GAP
+        : Duration.ZERO;
   }
 
   private boolean mustEndInsideTransaction(Window window) {

@@ -16,17 +16,21 @@ import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.Lock;
 
 /**
- * Builds a consistent collection's indexes, all in one command, while its changes keep coming. So a
- * build that takes hours does not hold up the stream.
+ * Builds a consistent collection's indexes while its changes keep coming. So a build that takes
+ * hours does not hold up the stream.
  */
 public final class Indexer {
   /** As many as a server runs at once by default. */
   private static final int BUILDS_AT_ONCE = 3;
 
+  private static final long WORTH_SHARING = 20_000;
+
   private final Deployment target;
+  private final Semaphore slots = new Semaphore(BUILDS_AT_ONCE, true);
   private final BlockingQueue<TargetCollection> queue = new LinkedBlockingQueue<>();
   private final Set<TargetCollection> queuedOrBuilding = ConcurrentHashMap.newKeySet();
 
@@ -71,7 +75,7 @@ public final class Indexer {
     }
   }
 
-  private void build(TargetCollection collection) {
+  private void build(TargetCollection collection) throws InterruptedException {
     CollectionSpec spec = collection.spec();
     List<Doc> wanted = spec.secondaryIndexes().stream().map(index -> toBuild(spec, index)).toList();
     for (Doc existing : new Catalog(target).indexes(spec.namespace()).committed()) {
@@ -83,11 +87,36 @@ public final class Indexer {
     // The server passes over the indexes that it has, joins a build in progress, and refuses a
     // different one.
     if (!wanted.isEmpty()) {
-      target.run(
-          collection.database(),
-          Commands.durable(collection.command("createIndexes").putDocs("indexes", wanted)));
+      create(collection, wanted);
     }
     collection.builtIndexes = spec.indexes();
+  }
+
+  /**
+   * A server runs each build on one core. So slots that no other collection wants are used to build
+   * a large collection's indexes side by side, at the price of a scan for each.
+   */
+  private void create(TargetCollection collection, List<Doc> indexes) throws InterruptedException {
+    boolean large =
+        indexes.size() > 1
+            && new Catalog(target).size(collection.spec().namespace()).documents() >= WORTH_SHARING;
+    slots.acquire();
+    int builds = 1;
+    while (large && builds < indexes.size() && queue.isEmpty() && slots.tryAcquire()) {
+      builds++;
+    }
+    try (var crew = new Crew()) {
+      for (int build = 0; build < builds; build++) {
+        List<Doc> share =
+            indexes.subList(build * indexes.size() / builds, (build + 1) * indexes.size() / builds);
+        Doc command =
+            Commands.durable(collection.command("createIndexes").putDocs("indexes", share));
+        crew.start(() -> target.run(collection.database(), command));
+      }
+      crew.await();
+    } finally {
+      slots.release(builds);
+    }
   }
 
   private static Doc toBuild(CollectionSpec spec, Doc index) {

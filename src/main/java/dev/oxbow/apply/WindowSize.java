@@ -15,7 +15,7 @@ public final class WindowSize {
   static final long MOST_WRITTEN_BYTES = 128 << 20;
 
   private static final int MOST_CHANGES = 100_000;
-  private static final int FIRST_CHANGES = 8000;
+  private static final int FIRST_CHANGES = 20_000;
   private static final int MOST_GROWTH = 4;
   private static final Duration AIM = Duration.ofSeconds(8);
 

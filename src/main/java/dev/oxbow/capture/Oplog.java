@@ -3,6 +3,7 @@ package dev.oxbow.capture;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.failure.Halt;
+import dev.oxbow.flow.Namespace;
 import dev.oxbow.flow.Position;
 import dev.oxbow.mongo.Cursor;
 import dev.oxbow.mongo.Deployment;
@@ -85,6 +86,21 @@ public final class Oplog {
 
   /** The command entries between two times, both included, but for batches that hold no command. */
   void forEachCommand(long from, long through, Consumer<Doc> action) {
+    Doc commands =
+        Doc.json("{op: 'c', $or: [{'o.applyOps': {$exists: false}}, {'o.applyOps.op': 'c'}]}");
+    forEachBetween(from, through, commands, action);
+  }
+
+  void forEachViewDefined(long from, long through, Consumer<Namespace> action) {
+    Doc definitions = Doc.json("{op: 'i', ns: /^[^.]*[.]system[.]views$/}");
+    forEachBetween(
+        from,
+        through,
+        definitions,
+        entry -> action.accept(Namespace.parse(entry.child("o").get("_id").asString())));
+  }
+
+  private void forEachBetween(long from, long through, Doc filter, Consumer<Doc> action) {
     Doc find =
         find()
             .begin("filter")
@@ -92,9 +108,7 @@ public final class Oplog {
             .putTimestamp("$gte", from)
             .putTimestamp("$lte", through)
             .end()
-            .addAll(
-                Doc.json(
-                    "{op: 'c', $or: [{'o.applyOps': {$exists: false}}, {'o.applyOps.op': 'c'}]}"))
+            .addAll(filter)
             .build();
     source.forEach(DATABASE, find, action);
   }

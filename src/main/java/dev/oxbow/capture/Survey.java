@@ -92,6 +92,14 @@ public final class Survey {
                 found.put(uuid, spec);
               });
         });
+    oplog.forEachViewDefined(
+        began + 1,
+        at,
+        view -> {
+          if (selection.contains(view)) {
+            obstacles.add(Support.cannotCarry(view, "a view"));
+          }
+        });
     if (!term.equals(Deployment.termOf(source.hello()))) {
       throw new Setback("the source elected a new primary while its catalog was being read");
     }

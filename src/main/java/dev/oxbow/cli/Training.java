@@ -20,10 +20,11 @@ public final class Training {
 
   public static void main(String[] args) throws IOException, InterruptedException {
     Sample.saveIn(Home.fromEnvironment());
-    for (String line :
-        List.of("--help", "sync --help", "status", "status --json", "list", "sync --until 1h")) {
+    for (String line : List.of("--help", "sync --help", "status", "status --json", "list")) {
       var _ = Main.commandLine().execute(line.split(" ", -1));
     }
+    // Only parsed: run, it would take real servers from the environment.
+    var _ = Main.commandLine().parseArgs("sync", "--mode", "copy", "--include", "sample");
     for (String jar : args) {
       try (var file = new JarFile(Path.of(jar).toFile())) {
         file.stream()

@@ -22,8 +22,6 @@ import org.jspecify.annotations.Nullable;
  * two meanings.
  */
 final class WrittenDate {
-  private static final Pattern WRAPPER =
-      Pattern.compile("(?i)(?:ISODate\\()?[\"']?(.*?)[\"']?\\)?");
   private static final Pattern WEEKDAY =
       Pattern.compile("(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*");
   private static final Pattern TIME_AND_ZONE =
@@ -46,7 +44,11 @@ final class WrittenDate {
 
   static Instant parse(String option, String typed) {
     String subject = option + " '" + typed + "'";
-    String text = WRAPPER.matcher(typed.replaceAll("\\h+", " ")).replaceFirst("$1");
+    String text =
+        typed
+            .replaceAll("(?i)^ISODate|[()\"']", "")
+            .replaceAll("\\h+", " ")
+            .replaceFirst("(?i)T(\\d\\d)(\\d\\d)(\\d\\d)", "T$1:$2:$3");
     Matcher time = TIME_AND_ZONE.matcher(text);
     boolean timed = time.find();
     String day = timed ? text.substring(0, time.start()) + " " + text.substring(time.end()) : text;

@@ -15,13 +15,8 @@ public final class Topology {
     Side side = deployment.side();
     String subject = "The " + side + " (" + deployment.endpoint().hosts() + ")";
     Doc hello = deployment.helloFromAnyMember();
-    // A shard's replies carry the cluster's config time. Read alone, a shard has orphans and
-    // partial collections.
-    if (hello.has("msg") || hello.has("configsvr") || hello.has("$configTime")) {
-      throw new Refusal(
-          subject
-              + " is a sharded cluster or a part of one, which is not supported yet. "
-              + "Give a replica set that stands alone.");
+    if (hello.has("msg")) {
+      throw sharded(subject);
     }
     if (hello.isTrue("isreplicaset") && !hello.has("setName")) {
       throw new Refusal(
@@ -55,11 +50,23 @@ public final class Topology {
               + setName
               + " and no directConnection.");
     }
+    // Read alone, a shard has orphans and only part of each collection.
+    Doc options = deployment.run("admin", Doc.json("{getCmdLineOpts: 1}")).child("parsed");
+    if (options.child("sharding").has("clusterRole")) {
+      throw sharded(subject);
+    }
     Doc config = deployment.run("admin", Doc.json("{replSetGetConfig: 1}")).child("config");
     var hosts = new TreeSet<>(hello.strings("hosts"));
     hosts.addAll(deployment.endpoint().connectionString().getHosts());
     String id =
         config.child("settings").toBson().getObjectId("replicaSetId").getValue().toHexString();
     return new Identity(id, setName, hosts.stream().toList());
+  }
+
+  private static Refusal sharded(String subject) {
+    return new Refusal(
+        subject
+            + " is a sharded cluster or a part of one, which is not supported yet. Give a replica"
+            + " set that stands alone.");
   }
 }

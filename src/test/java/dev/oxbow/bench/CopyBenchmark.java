@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.joining;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,26 +18,21 @@ import org.bson.RawBsonDocument;
  */
 final class CopyBenchmark {
   private static final int ROUNDS = Integer.getInteger("rounds", 3);
-  private static final String CEILING = "Ceiling";
+  private static final String CEILING = "Ceiling: ready batches, then one `createIndexes`";
 
   private CopyBenchmark() {}
 
   static void run(Rig rig, double scale) throws Exception {
-    int documents = (int) (300_000 * scale);
+    int documents = (int) (150_000 * scale);
     List<RawBsonDocument> batches = Rig.batches(new Workload().documents(documents));
     Rig.load(rig.source, batches, 2);
 
     var ways = new LinkedHashMap<String, Callable<Duration>>();
     int cores = Runtime.getRuntime().availableProcessors();
-    for (int threads : List.of(cores, 4 * cores)) {
-      ways.put(
-          CEILING + ", " + threads + " threads",
-          () -> {
-            Duration before = ownCpu();
-            Rig.load(rig.target, batches, threads);
-            return ownCpu().minus(before);
-          });
-    }
+    ways.put(CEILING, () -> ownCpuOf(() -> Rig.load(rig.target, batches, 2 * cores)));
+    ways.put(
+        "The same loader, with the indexes built side by side",
+        () -> ownCpuOf(() -> Rig.loadWithBuildsApart(rig.target, batches, 2 * cores)));
     ways.put("Oxbow", () -> rig.run(rig.sync("--mode", "copy")));
     String pipe =
         Rig.tool("mongodump", "--uri", rig.source.uri(), "--db", Rig.DATABASE, "--archive")
@@ -63,12 +57,7 @@ final class CopyBenchmark {
   }
 
   private static void print(Map<String, List<Rig.Cost>> costs, int documents) {
-    double ceiling =
-        costs.entrySet().stream()
-            .filter(way -> way.getKey().startsWith(CEILING))
-            .map(way -> Table.median(way.getValue()).seconds())
-            .min(Comparator.naturalOrder())
-            .orElseThrow();
+    double ceiling = Table.median(costs.get(CEILING)).seconds();
     Table.heading(
         "Copy of " + number(documents, 0) + " documents with 3 indexes",
         "By",
@@ -87,6 +76,16 @@ final class CopyBenchmark {
           microsEach(median.targetCpu(), documents),
           microsEach(median.ownCpu(), documents));
     });
+  }
+
+  private interface Load {
+    void run() throws Exception;
+  }
+
+  private static Duration ownCpuOf(Load load) throws Exception {
+    Duration before = ownCpu();
+    load.run();
+    return ownCpu().minus(before);
   }
 
   private static Duration ownCpu() {

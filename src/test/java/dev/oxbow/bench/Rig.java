@@ -128,15 +128,36 @@ final class Rig implements AutoCloseable {
 
   /** Inserts the batches in parallel, then builds the indexes with one command. */
   static void load(Cluster side, List<RawBsonDocument> batches, int threads) throws Exception {
+    insert(side, batches, threads);
+    database(side).runCommand(Workload.INDEXES);
+  }
+
+  /** The same, with a command for each index, all at once. */
+  static void loadWithBuildsApart(Cluster side, List<RawBsonDocument> batches, int threads)
+      throws Exception {
+    insert(side, batches, threads);
+    List<BsonDocument> builds =
+        Workload.INDEXES.getArray("indexes").stream()
+            .map(index -> Workload.INDEXES.clone().append("indexes", new BsonArray(List.of(index))))
+            .toList();
+    runAll(side, builds, builds.size());
+  }
+
+  private static void insert(Cluster side, List<RawBsonDocument> batches, int threads)
+      throws Exception {
     database(side).createCollection(COLLECTION);
+    runAll(side, batches, threads);
+  }
+
+  private static void runAll(Cluster side, List<? extends BsonDocument> commands, int threads)
+      throws Exception {
     try (var pool = Executors.newFixedThreadPool(threads)) {
       var sent = new ArrayList<Future<?>>();
-      batches.forEach(batch -> sent.add(pool.submit(() -> database(side).runCommand(batch))));
+      commands.forEach(command -> sent.add(pool.submit(() -> database(side).runCommand(command))));
       for (Future<?> reply : sent) {
         reply.get();
       }
     }
-    database(side).runCommand(Workload.INDEXES);
   }
 
   @Override

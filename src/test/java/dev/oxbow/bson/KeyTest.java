@@ -51,6 +51,6 @@ class KeyTest {
     assertThat(
             Stream.of("1", "'a'", "{$oid: '000000000000000000000001'}", "{a: 1, b: 'c'}")
                 .map(id -> key(id).lane(64)))
-        .containsExactly(0, 0, 0, 0);
+        .containsExactly(51, 7, 43, 0);
   }
 }

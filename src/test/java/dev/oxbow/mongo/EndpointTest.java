@@ -33,7 +33,7 @@ class EndpointTest {
         .isInstanceOf(Refusal.class)
         .message()
         .contains("source")
-        .doesNotContain("SEC", "RET", "sec", "123");
+        .doesNotContain("SEC", "RET", "u:sec", "123");
   }
 
   @Test

@@ -57,6 +57,13 @@ class RefusalIT extends Scenario {
   }
 
   @Test
+  void oneShardOfACluster() throws Exception {
+    try (Cluster shard = Cluster.start("shard", 1, "--shardsvr")) {
+      refused(shard.uri(), to.uri()).says("a sharded cluster or a part of one");
+    }
+  }
+
+  @Test
   void allFindingsComeAtOnce() throws Exception {
     fill(source("taken"), 5, 10);
     fill(source("fine"), 5, 10);
