@@ -12,7 +12,6 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <lint.strict>true</lint.strict>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
   </properties>
 
@@ -172,7 +171,7 @@
         <version>3.7.0</version>
         <configuration>
           <!-- A server's fail point can hold a test for ever. -->
-          <forkedProcessTimeoutInSeconds>3600</forkedProcessTimeoutInSeconds>
+          <forkedProcessTimeoutInSeconds>4800</forkedProcessTimeoutInSeconds>
         </configuration>
         <executions>
           <execution>
@@ -221,7 +220,7 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>${lint.strict}</failOnWarning>
+              <failOnWarning>true</failOnWarning>
               <!-- Classes that the launcher compiled have not met the linters, so none is reused. -->
               <useIncrementalCompilation>false</useIncrementalCompilation>
               <staleMillis>-2147483648</staleMillis>

@@ -7,6 +7,7 @@ import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Catalog;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.bson.BsonDocument;
 
 /** Judges whether a collection that the target already has may stand in for a source collection. */
@@ -64,21 +65,14 @@ public final class Vacancy {
       return Optional.of(
           "The target's " + name + " is empty, but has other options than the source's." + remedy);
     }
-    List<String> wanted = spec.indexes().stream().map(CollectionSpec::indexName).toList();
-    return target.indexes(name).committed().stream()
-        .filter(index -> !CollectionSpec.isIdIndex(index))
-        .filter(index ->
-            CollectionSpec.isUnique(index)
-                || index.has(Expiry.SECONDS)
-                || !wanted.contains(CollectionSpec.indexName(index)))
-        .findFirst()
+    return unwantedIndex(spec, index -> CollectionSpec.isUnique(index) || index.has(Expiry.SECONDS))
         .map(index ->
             "The target's "
                 + name
                 + " is empty, but has the index "
-                + CollectionSpec.indexName(index)
-                + ", which is unique, expires documents or is not on the source. "
-                + "Drop that index: Oxbow builds the source's indexes after the copy.");
+                + index
+                + ", which is unique, expires documents or is not on the source. Drop that index:"
+                + " Oxbow builds the source's indexes after the copy.");
   }
 
   private Optional<String> unfitForAdoption(CollectionSpec spec, Catalog.Entry existing) {
@@ -99,16 +93,27 @@ public final class Vacancy {
             .filter(CollectionSpec::isUnique)
             .map(CollectionSpec::indexName)
             .toList();
-    return target.indexes(name).committed().stream()
-        .filter(index ->
-            CollectionSpec.isUnique(index) && !unique.contains(CollectionSpec.indexName(index)))
-        .findFirst()
+    return unwantedIndex(
+            spec,
+            index ->
+                CollectionSpec.isUnique(index) && !unique.contains(CollectionSpec.indexName(index)))
         .map(index ->
             "The target's "
                 + name
-                + " has the unique index "
-                + CollectionSpec.indexName(index)
-                + ", which the source does not have. Drop that index on the target.");
+                + " has the index "
+                + index
+                + ", which the source does not have, or not as a unique one. Drop that index on the"
+                + " target.");
+  }
+
+  /** The name of an index on the target that the source lacks, or that is in the way. */
+  private Optional<String> unwantedIndex(CollectionSpec spec, Predicate<Doc> inTheWay) {
+    List<String> wanted = spec.indexes().stream().map(CollectionSpec::indexName).toList();
+    return target.indexes(spec.namespace()).committed().stream()
+        .filter(index -> !CollectionSpec.isIdIndex(index))
+        .filter(index -> inTheWay.test(index) || !wanted.contains(CollectionSpec.indexName(index)))
+        .map(CollectionSpec::indexName)
+        .findFirst();
   }
 
   /**

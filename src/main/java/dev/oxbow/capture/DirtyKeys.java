@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import org.h2.mvstore.MVMap;
 import org.h2.mvstore.MVStore;
@@ -89,12 +90,13 @@ final class DirtyKeys implements AutoCloseable {
   List<Marker.Settled> takeSettled(UUID collection) {
     Maps maps = mapsOf(collection);
     var settled = new ArrayList<Marker.Settled>();
-    for (Map.Entry<Long, byte[]> stored : maps.groups.entrySet()) {
-      Marker.Dirty group = Marker.Dirty.fromDoc(Doc.wrap(stored.getValue()));
+    for (Long oldest; (oldest = maps.groups.firstKey()) != null; ) {
+      Marker.Dirty group =
+          Marker.Dirty.fromDoc(Doc.wrap(Objects.requireNonNull(maps.groups.get(oldest))));
       if (group.keys().stream().anyMatch(key -> contains(collection, key))) {
         return settled;
       }
-      maps.groups.remove(stored.getKey());
+      maps.groups.remove(oldest);
       settled.add(new Marker.Settled(group.id(), collection));
     }
     if (maps.keys.isEmpty()) {
@@ -133,7 +135,9 @@ final class DirtyKeys implements AutoCloseable {
   private MVStore store() {
     if (store == null) {
       deleteFile();
-      store = new MVStore.Builder().fileName(file.toString()).open();
+      // With no background thread, pages are saved only during a write. So no read is under way
+      // then, and their old space can be used again at once.
+      store = new MVStore.Builder().fileName(file.toString()).autoCommitDisabled().open();
       store.setRetentionTime(0);
     }
     return store;

@@ -165,6 +165,21 @@ class DdlIT extends Scenario {
   }
 
   @Test
+  void largeCollectionsIndexesAreBuiltSideBySideAndSurviveAKill() throws Exception {
+    fill(source("c"), 20_000, 1);
+    source("c").createIndex(json("{u: 1}"), new IndexOptions().unique(true));
+    source("c").createIndex(json("{n: 1}"));
+    try (var _ = to.failPoint("hangAfterStartingIndexBuildUnlocked", "'alwaysOn'", "{}")) {
+      var running = start();
+      var builds = to.client.getDatabase("config").getCollection("system.indexBuilds");
+      await(running, () -> builds.countDocuments() == 2);
+      running.kill();
+    }
+    catchUp();
+    assertEqual();
+  }
+
+  @Test
   void whatCannotBeCarriedStopsTheJobUntilItIsExcluded() throws Exception {
     fill(source("c"), 5, 10);
     var running = follow();

@@ -58,8 +58,10 @@ class ModesIT extends Scenario {
     String[] options = {
       "--mode", "changes", "--from", backupBegan.toString().replace('T', ' ').substring(0, 19)
     };
-    sync(options).exits(2).says("dropped or renamed " + db + ".dropped");
+    target("c").createIndex(json("{at: 1}"), new IndexOptions().expireAfter(1L, TimeUnit.SECONDS));
+    sync(options).exits(2).says("dropped or renamed " + db + ".dropped", "has the index at_1");
     target("dropped").drop();
+    target("c").dropIndexes();
     catchUp(options).says("--from is " + backupBegan.toString().substring(0, 19) + "Z");
     assertEqualWithoutDrift();
     assertThat(oxbow.status().getInteger("copied")).isZero();

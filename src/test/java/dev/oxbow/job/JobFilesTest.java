@@ -1,0 +1,51 @@
+package dev.oxbow.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A job's files as format 1 stores them. Every later release must read them whole. */
+class JobFilesTest {
+  private static final String JOB =
+      """
+      {"format":1,"name":"j","source":"mongodb://u:***@a","target":"mongodb://b",
+      "sourceIdentity":{"id":"1","setName":"a","hosts":["a:1"]},
+      "targetIdentity":{"id":"2","setName":"b","hosts":["b:1"]},
+      "includes":["shop.*"],"excludes":[],"mode":"ALL","until":"PT1H","strict":true,"parallelism":8}\
+      """
+          .replace("\n", "");
+
+  private static final String STATUS =
+      """
+      {"format":1,"name":"j","phase":"done","running":false,"lagSeconds":null,"consistent":true,
+      "readyForCutover":false,"waitingOn":null,"copied":5,"total":5,"applied":2,"dirtyKeys":0,"drifted":1,
+      "checkpoint":"7:2","checkpointTime":"1970-01-01T00:00:07Z","oldestOplog":"1:1",
+      "oldestOplogTime":"1970-01-01T00:00:01Z","updatedAt":"1970-01-01T00:00:08Z","collections":[
+      {"namespace":"shop.a","phase":"catching-up","copied":5,"total":5,"applied":2,"dirtyKeys":0}]}\
+      """
+          .replace("\n", "");
+
+  @TempDir Path directory;
+
+  @Test
+  void formatOneOpensWhole() throws Exception {
+    Files.writeString(directory.resolve("job.json"), JOB);
+    Files.writeString(directory.resolve("status.json"), STATUS);
+    var files = new JobFiles("j", directory);
+    assertThat(Json.compact(files.saved())).isEqualTo(JOB);
+    assertThat(Json.compact(files.status())).isEqualTo(STATUS);
+  }
+
+  @Test
+  void newerOrDamagedFileIsNamed() throws Exception {
+    var files = new JobFiles("j", directory);
+    Files.writeString(directory.resolve("job.json"), "{\"format\": 999}");
+    assertThatThrownBy(files::saved).hasMessageContainingAll("job.json", "newer Oxbow");
+    Files.writeString(directory.resolve("job.json"), JOB.substring(0, 40));
+    assertThatThrownBy(files::saved).hasMessageContainingAll("job.json", "damaged");
+  }
+}
