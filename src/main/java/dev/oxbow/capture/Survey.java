@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 
 /** Finds out which selected collections the source has, at one exact point in its history. */
 public final class Survey {
@@ -113,11 +113,7 @@ public final class Survey {
     forEachCommand(
         from,
         through,
-        command -> {
-          UUID uuid = command.uuid();
-          if (uuid == null) {
-            return;
-          }
+        (uuid, command) -> {
           switch (command.command()) {
             case "drop" -> names.put(uuid, Optional.empty());
             case "renameCollection" -> {
@@ -139,11 +135,7 @@ public final class Survey {
     forEachCommand(
         from,
         through,
-        command -> {
-          UUID uuid = command.uuid();
-          if (uuid == null) {
-            return;
-          }
+        (uuid, command) -> {
           switch (command.command()) {
             case "create" -> reshuffle.created.add(uuid);
             case "drop" -> reshuffle.names.add(command.namespace());
@@ -156,16 +148,19 @@ public final class Survey {
     return reshuffle;
   }
 
-  private void forEachCommand(long from, long through, Consumer<Operation> action) {
+  /** The commands that act on one collection, each with that collection's UUID. */
+  private void forEachCommand(long from, long through, BiConsumer<UUID, Operation> action) {
     oplog.forEachCommand(
         from,
         through,
         entry -> {
-          Operation command = Operation.of(entry);
-          (command.command().equals("applyOps")
-                  ? Unpacker.commandsIn(command.body())
-                  : List.of(command))
-              .forEach(action);
+          Operation outer = Operation.of(entry);
+          boolean packed = outer.command().equals("applyOps");
+          for (Operation command : packed ? Unpacker.commandsIn(outer.body()) : List.of(outer)) {
+            if (command.uuid() != null) {
+              action.accept(command.uuid(), command);
+            }
+          }
         });
   }
 
