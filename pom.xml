@@ -13,6 +13,8 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
+    <!-- The last release that speaks to MongoDB 3.6. -->
+    <legacy.driver>5.1.4</legacy.driver>
   </properties>
 
   <dependencies>
@@ -30,6 +32,16 @@
       <groupId>tools.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
       <version>3.3.1</version>
+    </dependency>
+    <dependency>
+      <groupId>tools.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-yaml</artifactId>
+      <version>3.3.1</version>
+    </dependency>
+    <dependency>
+      <groupId>io.github.hakky54</groupId>
+      <artifactId>ayza-for-pem</artifactId>
+      <version>10.1.0</version>
     </dependency>
     <dependency>
       <groupId>com.h2database</groupId>
@@ -138,6 +150,37 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              <silent>true</silent>
+            </configuration>
+          </execution>
+          <execution>
+            <id>legacy-driver</id>
+            <phase>prepare-package</phase>
+            <goals><goal>copy</goal></goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.mongodb</groupId>
+                  <artifactId>mongodb-driver-sync</artifactId>
+                  <version>${legacy.driver}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.mongodb</groupId>
+                  <artifactId>mongodb-driver-core</artifactId>
+                  <version>${legacy.driver}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.mongodb</groupId>
+                  <artifactId>bson</artifactId>
+                  <version>${legacy.driver}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.mongodb</groupId>
+                  <artifactId>bson-record-codec</artifactId>
+                  <version>${legacy.driver}</version>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.build.directory}/lib-legacy</outputDirectory>
               <silent>true</silent>
             </configuration>
           </execution>

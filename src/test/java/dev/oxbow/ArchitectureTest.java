@@ -28,16 +28,19 @@ class ArchitectureTest {
           Map.entry("failure", ""),
           Map.entry("flow", "bson"),
           Map.entry("mongo", "bson failure flow"),
-          Map.entry("select", "failure flow"),
+          Map.entry("select", "bson failure flow"),
           Map.entry("capture", "bson failure flow mongo select"),
-          Map.entry("copy", "bson flow mongo capture"),
+          Map.entry("copy", "bson flow mongo select capture"),
           Map.entry("fold", "bson flow"),
           Map.entry("ledger", "bson failure flow mongo"),
           Map.entry("apply", "bson failure flow mongo fold ledger"),
-          Map.entry("job", "bson failure flow mongo select capture copy ledger apply"),
+          Map.entry("accounts", "bson flow mongo select ledger"),
+          Map.entry("check", "bson flow mongo select capture copy apply"),
+          Map.entry(
+              "job", "bson failure flow mongo select capture copy ledger apply accounts check"),
           Map.entry("local", "bson failure mongo"),
           Map.entry("demo", "flow mongo select job local"),
-          Map.entry("cli", "failure mongo select job demo"));
+          Map.entry("cli", "failure mongo select capture accounts check job demo"));
 
   @Test
   void eachPackageImportsOnlyWhatLiesBelowIt() {

@@ -1,5 +1,6 @@
 package dev.oxbow.apply;
 
+import dev.oxbow.failure.Halt;
 import dev.oxbow.flow.Change;
 import dev.oxbow.flow.Ddl;
 import dev.oxbow.flow.Marker;
@@ -11,6 +12,7 @@ import dev.oxbow.flow.StepQueue;
 import dev.oxbow.ledger.Checkpoint;
 import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.Entries;
+import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Deployment;
 import java.nio.file.Path;
@@ -20,7 +22,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
@@ -38,17 +39,23 @@ public final class Applier {
    * How to apply.
    *
    * @param strict never to show the target's readers a state that the source did not have
+   * @param merge whether others write to the same collections
    * @param scratch a directory for documents that are set aside
    */
-  public record Settings(boolean strict, Path scratch, ReplyBudget budget, WindowSize size) {}
+  public record Settings(
+      boolean strict, boolean merge, Path scratch, ReplyBudget budget, WindowSize size) {}
 
   /**
-   * What the applier tells the side that reads.
+   * What the side that writes tells the others.
    *
-   * @param needsCopy a collection is on the target, and waits for its documents
    * @param drifted keys are dirty by the target's own finding
    */
-  public record Feedback(Consumer<TargetCollection> needsCopy, Consumer<Marker.Dirty> drifted) {}
+  public record Feedback(Consumer<Marker.Dirty> drifted, Consumer<String> warnings) {}
+
+  /** Says when to stop applying. */
+  public interface End {
+    boolean hasCome() throws InterruptedException;
+  }
 
   private final Ledger ledger;
   private final Settings settings;
@@ -62,24 +69,28 @@ public final class Applier {
   /** The lanes that an interrupted window had committed. */
   private final Set<Integer> lanesDone;
 
-  private volatile boolean busyWithDdl;
+  /** Whether something is half written that the checkpoint does not show. */
+  private volatile boolean midway;
+
+  private volatile long surveyed;
   private volatile boolean ended;
 
   /**
    * @param entries the checkpoint's first, then one for each lane
    */
-  public Applier(Ledger ledger, List<Entries> entries, Settings settings) {
+  public Applier(Ledger ledger, Lease lease, List<Entries> entries, Settings settings) {
     Deployment target = ledger.target();
     this.ledger = ledger;
     this.settings = settings;
     Checkpoint saved = ledger.checkpoint().orElseThrow();
     lanesDone = saved.plan() == null ? Set.of() : ledger.lanesDone(saved.plan());
-    collections = new TargetCatalog(ledger);
+    collections = new TargetCatalog(ledger, settings.merge);
     checkpointer = new Checkpointer(entries.getFirst(), saved);
-    ddl = new DdlWriter(target, collections, checkpointer);
+    ddl = new DdlWriter(ledger, collections, checkpointer);
     windows =
         new WindowWriter(
-            new Lane.Tools(target, ledger, settings.budget, settings.scratch),
+            new Lane.Tools(
+                target, ledger, lease, new Merging(ledger), settings.budget, settings.scratch),
             collections,
             checkpointer,
             entries.subList(1, entries.size()),
@@ -94,8 +105,13 @@ public final class Applier {
    */
   public void recover(Consumer<Marker.Dirty> dirty) throws InterruptedException {
     ledger.forEachDirty(group -> {
-      collections.get(group.collection()).addDirty(group);
-      dirty.accept(group);
+      // A copy can put keys on record just after its collection has left the job.
+      collections
+          .find(group.collection())
+          .ifPresent(collection -> {
+            collection.addDirty(group);
+            dirty.accept(group);
+          });
     });
     ddl.recover();
     collections.all().forEach(indexer::review);
@@ -105,51 +121,63 @@ public final class Applier {
     return indexer;
   }
 
-  /** Applies steps until told to end. That is asked only between commits. */
-  public void run(StepQueue queue, Feedback feedback, BooleanSupplier shouldEnd)
+  /**
+   * Applies steps until told to end. That is asked only between commits.
+   *
+   * @param needsCopy is shown each new collection that waits for its documents
+   */
+  public void run(StepQueue queue, Feedback feedback, Consumer<TargetCollection> needsCopy, End end)
       throws InterruptedException {
-    while (!shouldEnd.getAsBoolean()) {
+    while (!end.hasCome()) {
+      if (!checkpointer.saved().wasConsistent() && isConsistent()) {
+        checkpointer.commit(checkpointer.saved().consistent(), () -> {});
+      }
       Step next = queue.peek(IDLE_LOOK);
       if (next != null && next.event() instanceof Ddl change) {
         queue.remove();
-        apply(change, next.position(), feedback);
+        apply(change, next.position(), needsCopy);
+      } else if (next != null && next.event() instanceof Marker.Halted(String message)) {
+        checkpointer.saveIfOlderThan(Duration.ZERO);
+        throw new Halt(message);
       } else if (next != null) {
-        apply(gather(queue, checkpointer.reached()), queue, feedback);
+        apply(gather(queue, checkpointer.reached(), false), queue, feedback);
       }
       checkpointer.saveIfOlderThan(IDLE_SAVE);
     }
     checkpointer.saveIfOlderThan(Duration.ZERO);
   }
 
-  private void apply(Ddl change, Position position, Feedback feedback) throws InterruptedException {
-    busyWithDdl = true;
+  private void apply(Ddl change, Position position, Consumer<TargetCollection> needsCopy)
+      throws InterruptedException {
+    midway = true;
     ddl.apply(change, position)
         .ifPresent(collection -> {
-          if (change instanceof Ddl.Created
-              && collection.stage() == CollectionRecord.Stage.COPYING) {
-            feedback.needsCopy.accept(collection);
+          if (change instanceof Ddl.Created && collection.stage().readsSource()) {
+            needsCopy.accept(collection);
           }
           indexer.review(collection);
         });
-    busyWithDdl = false;
+    midway = false;
   }
 
   private void apply(Window window, StepQueue queue, Feedback feedback)
       throws InterruptedException {
     if (window.hasNothingToWrite()) {
       checkpointer.pass(window.to());
-      ended |= window.isEnded();
+      noteCommitted(window);
       return;
     }
     // Doubt shows before the commit and progress after it, so that status never claims too much.
     window.dirty.forEach(group -> collections.get(group.collection()).addDirty(group));
-    WindowWriter.Outcome outcome = windows.commit(window, from -> gather(queue, from));
+    midway = window.folds(true).findAny().isPresent();
+    WindowWriter.Outcome outcome = windows.commit(window, from -> gather(queue, from, true));
     for (Marker.Dirty group : outcome.drift()) {
       collections.get(group.collection()).addDirty(group);
       driftedKeys.addAndGet(group.keys().size());
       feedback.drifted.accept(group);
     }
     outcome.windows().forEach(this::noteCommitted);
+    midway = false;
   }
 
   private void noteCommitted(Window window) {
@@ -162,30 +190,32 @@ public final class Applier {
     }
     for (UUID id : window.copied) {
       TargetCollection collection = collections.get(id);
-      collection.record = collection.record.copied();
+      collection.record = collection.record.at(CollectionRecord.Stage.COPIED);
       indexer.review(collection);
     }
     ended |= window.isEnded();
+    surveyed = Math.max(surveyed, window.surveyed);
   }
 
   /**
    * Takes what is waiting, so a window is small when the target keeps up and grows with the
    * backlog.
    */
-  private Window gather(StepQueue queue, Position from) throws InterruptedException {
-    var window = new Window(from);
+  private Window gather(StepQueue queue, Position from, boolean oneTransaction)
+      throws InterruptedException {
+    var window = new Window(collections, from);
     WindowSize size = settings.size;
     long began = System.nanoTime();
     while (true) {
       boolean mayEnd = window.to().isBetweenTransactions();
-      if (mayEnd ? size.isFull(window) : mustEndInsideTransaction(window)) {
+      if (mayEnd ? oneTransaction || size.isFull(window) : mustEndInsideTransaction(window)) {
         return window;
       }
       // A long run of changes is a backlog, and a gap in it only the reader fetching more.
       boolean keepingUp = mayEnd && window.changes() < BACKLOG_CHANGES;
       Step next =
           queue.peek(keepingUp ? Duration.ZERO : mayEnd ? backlogPatience(began) : IDLE_LOOK);
-      if (next == null ? mayEnd : next.event() instanceof Ddl) {
+      if (next == null ? mayEnd : next.isBarrier()) {
         return window;
       }
       if (next != null) {
@@ -213,6 +243,7 @@ public final class Applier {
         && step.event() instanceof Change change
         && !(change instanceof Change.Refetched)
         && !step.position().isAfter(plan.to())
+        && !collections.get(change.collection()).isLoose()
         && lanesDone.contains(
             Lanes.routing(collections.get(change.collection()).spec(), plan.lanes())
                 .applyAsInt(change.key()));
@@ -234,7 +265,7 @@ public final class Applier {
   /** Whether the target's documents are exactly what the source held at some moment. */
   public boolean isConsistent() {
     Checkpoint.Plan plan = checkpointer.saved().plan();
-    return !busyWithDdl
+    return !midway
         && (plan == null || !plan.to().isAfter(reached()))
         && reached().isBetweenTransactions()
         && collections.all().stream().allMatch(TargetCollection::isConsistent);
@@ -247,6 +278,14 @@ public final class Applier {
   /** Whether the stream has ended, and all of it is applied. */
   public boolean isEnded() {
     return ended;
+  }
+
+  /**
+   * The target has every collection and index that the source had at this time, whatever the stream
+   * leaves unsaid.
+   */
+  public long surveyedThrough() {
+    return surveyed;
   }
 
   /** In this run. */

@@ -54,12 +54,10 @@ final class Checkpointer {
   /** Commits the checkpoint and some entries together. */
   void commit(Checkpoint next, Crew.Task alongside) throws InterruptedException {
     retryingConflicts(() ->
-        entries
-            .session()
-            .transact(() -> {
-              entries.mark(next);
-              alongside.run();
-            }));
+        entries.transact(() -> {
+          entries.mark(next);
+          alongside.run();
+        }));
     committed(next);
   }
 

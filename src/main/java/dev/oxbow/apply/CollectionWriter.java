@@ -1,6 +1,7 @@
 package dev.oxbow.apply;
 
 import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.bson.Key;
 import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.ReplyBudget;
@@ -16,6 +17,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +27,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Sends one collection's folded writes inside an open transaction, grouped into few commands. */
+/** Sends one collection's folded writes, grouped into few commands. */
 final class CollectionWriter {
   /** The target did not take some documents as they were sent. That ends the transaction. */
   static final class Clash extends RuntimeException {
@@ -71,13 +73,44 @@ final class CollectionWriter {
 
   /** Updates documents in place, so that the target's own change stream shows an update as one. */
   void writeInPlace() throws InterruptedException {
-    delete(keysOf(Set.of(Kind.DELETE, Kind.REWRITE)));
+    delete(keysOf(Set.of(Kind.DELETE, Kind.REWRITE, Kind.RESTORE)));
     var replacements = new Batches<Doc>(Doc::size, this::replace);
     forEachWhole(Set.of(Kind.REPLACE), replacements::add);
     replacements.flush();
     patch(this::replace);
     var inserts = new Batches<Doc>(Doc::size, this::insert);
-    forEachWhole(Set.of(Kind.INSERT, Kind.REWRITE), inserts::add);
+    forEachWhole(Set.of(Kind.INSERT, Kind.REWRITE, Kind.RESTORE), inserts::add);
+    inserts.flush();
+  }
+
+  /**
+   * For a capped collection: a document that the source has not moved keeps its place, and new ones
+   * go in the source's order.
+   */
+  void writeInOrder() throws InterruptedException {
+    Set<Key> restored = collection.present(session, keysOf(Set.of(Kind.RESTORE)));
+    if (!collection.refusesDeletes()) {
+      delete(keysOf(Set.of(Kind.DELETE, Kind.REWRITE)));
+    }
+    patch(this::replace);
+    var replacements = new Batches<Doc>(Doc::size, this::replace);
+    forEachWhole(Set.of(Kind.REPLACE), replacements::add);
+    forEachWhole(
+        Set.of(Kind.RESTORE),
+        document -> {
+          if (restored.contains(document.id())) {
+            replacements.add(document);
+          }
+        });
+    replacements.flush();
+    var inserts = new Batches<Doc>(Doc::size, this::insert);
+    forEachWhole(
+        Set.of(Kind.INSERT, Kind.REWRITE, Kind.RESTORE),
+        document -> {
+          if (!restored.contains(document.id())) {
+            inserts.add(document);
+          }
+        });
     inserts.flush();
   }
 
@@ -89,18 +122,30 @@ final class CollectionWriter {
    * @param evicted further documents to delete
    */
   void writeAfresh(Collection<Key> evicted, Path scratch) throws InterruptedException {
-    Set<Kind> whole = Set.of(Kind.INSERT, Kind.REPLACE, Kind.REWRITE);
     delete(
-        Stream.of(evicted, keysOf(whole), keysOf(Set.of(Kind.DELETE)))
-            .flatMap(Collection::stream)
+        Stream.concat(
+                evicted.stream(),
+                keysOf(Set.of(Kind.DELETE, Kind.REPLACE, Kind.REWRITE, Kind.RESTORE)).stream())
             .toList());
+    // What holds a new document's key may have come from another shard, so the source is asked.
+    List<Key> inserted = keysOf(Set.of(Kind.INSERT));
+    Set<Key> taken = collection.present(session, inserted);
+    inserted.stream().filter(taken::remove).forEach(unfit::add);
+    Set<Key> doubted = Set.copyOf(unfit);
+    delete(List.copyOf(taken));
     try (var patched = new Spill(scratch)) {
       patch(documents -> {
         documents.forEach(patched::add);
         delete(documents.stream().map(Doc::id).toList());
       });
       var inserts = new Batches<Doc>(Doc::size, this::insert);
-      forEachWhole(whole, inserts::add);
+      forEachWhole(
+          EnumSet.complementOf(EnumSet.of(Kind.PATCH, Kind.DELETE)),
+          document -> {
+            if (!doubted.contains(document.id())) {
+              inserts.add(document);
+            }
+          });
       patched.forEach(inserts::add);
       inserts.flush();
     } catch (IOException failed) {
@@ -166,14 +211,12 @@ final class CollectionWriter {
 
   private void delete(List<Key> keys) {
     for (List<Key> batch : Batches.split(keys, Key::size)) {
-      session.run(
-          collection.database(),
-          collection.guarded(Commands.delete(collection.name(), Key.anyOf(batch))).build());
+      send(collection.guarded(Commands.delete(collection.name(), Key.anyOf(batch))));
     }
   }
 
   private void insert(List<Doc> documents) {
-    store(documents, collection.insert(documents).build());
+    store(documents, collection.insert(documents));
   }
 
   private void replace(List<Doc> documents) {
@@ -182,21 +225,25 @@ final class CollectionWriter {
             .map(document -> Commands.statement(document.id().toDoc(), document).build())
             .toList();
     store(
-        documents,
-        collection.verbatim(Commands.update(collection.name(), statements), documents).build());
+        documents, collection.verbatim(Commands.update(collection.name(), statements), documents));
   }
 
-  private void store(List<Doc> documents, Doc command) {
+  private Doc send(DocBuilder write) {
+    return session.run(
+        collection.database(), collection.isLoose() ? Commands.durable(write) : write.build());
+  }
+
+  private void store(List<Doc> documents, DocBuilder command) {
     meter.accept(documents);
     try {
-      if (Commands.count(session.run(collection.database(), command)) != documents.size()) {
+      if (Commands.count(send(command)) != documents.size()) {
         throw new Clash(collection, documents, null);
       }
     } catch (ServerError failed) {
       boolean aboutOneDocument = failed.details().has("index") && !failed.isWrongCollection();
       throw aboutOneDocument && !failed.isPassing()
           ? new Clash(collection, documents, failed)
-          : failed;
+          : collection.explain(documents, failed);
     }
   }
 }

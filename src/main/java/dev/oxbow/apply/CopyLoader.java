@@ -2,15 +2,26 @@ package dev.oxbow.apply;
 
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Key;
+import dev.oxbow.failure.Halt;
 import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.CopyTarget;
+import dev.oxbow.flow.Marker;
 import dev.oxbow.flow.Range;
+import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
+import dev.oxbow.mongo.Catalog;
+import dev.oxbow.mongo.Cursor;
 import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.Server;
 import dev.oxbow.mongo.ServerError;
+import dev.oxbow.mongo.Session;
+import dev.oxbow.mongo.Side;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * Loads one collection's copy with plain inserts, which cost the server half of what they do in a
  * transaction.
  *
- * <p>A document that an earlier run left is kept: if it has changed since, its key is dirty.
+ * <p>A document that meets its own key or a unique value on the target makes its key dirty.
  */
 public final class CopyLoader implements CopyTarget {
   private final Deployment target;
@@ -27,11 +38,21 @@ public final class CopyLoader implements CopyTarget {
   private final Lease lease;
   private final TargetCollection collection;
 
-  public CopyLoader(Ledger ledger, Lease lease, TargetCollection collection) {
+  private final Applier.Feedback feedback;
+  private final Merging merging;
+
+  /** Only a replica set's replies show whether it may have lost writes that one member took. */
+  private final boolean confirmsLater;
+
+  public CopyLoader(
+      Ledger ledger, Lease lease, TargetCollection collection, Applier.Feedback feedback) {
     this.target = ledger.target();
     this.ledger = ledger;
     this.lease = lease;
     this.collection = collection;
+    this.feedback = feedback;
+    this.merging = new Merging(ledger);
+    this.confirmsLater = target.server().kind() == Server.Kind.REPLICA_SET;
   }
 
   @Override
@@ -67,6 +88,81 @@ public final class CopyLoader implements CopyTarget {
   }
 
   @Override
+  public int shards() {
+    return spec().shardKey().isEmpty() ? 1 : Math.max(1, new Catalog(target).shards().size());
+  }
+
+  @Override
+  public void spread(List<Doc> bounds) {
+    if (!isRefreshing() && !collection.isMerged()) {
+      new Sharder(target).spread(spec().namespace(), bounds, feedback.warnings());
+    }
+  }
+
+  private boolean isRefreshing() {
+    return collection.stage() == CollectionRecord.Stage.REFRESHING;
+  }
+
+  @Override
+  public void forEachEarlier(Batch<Key> action) throws InterruptedException {
+    if (!isRefreshing()) {
+      return;
+    }
+    Doc batch = Doc.builder().put("batchSize", Batches.MAX_ITEMS).build();
+    try (Session session = target.openSession();
+        Cursor cursor =
+            session.open(
+                collection.database(),
+                collection
+                    .command("find")
+                    .put("projection", Doc.json("{_id: 1}"))
+                    .addAll(batch)
+                    .build())) {
+      while (!cursor.isExhausted() && !isDropped()) {
+        for (List<Key> keys :
+            Batches.split(
+                merging.own(collection, cursor.next(batch).stream().map(Doc::id).toList()),
+                Key::size)) {
+          action.accept(keys);
+        }
+      }
+    }
+  }
+
+  @Override
+  public void doubt(Collection<Key> keys) {
+    List<Marker.Dirty> groups = Marker.Dirty.of(spec().id(), keys);
+    ledger.addDirty(groups);
+    groups.forEach(collection::addDirty);
+    groups.forEach(feedback.drifted());
+  }
+
+  /**
+   * Of a refresh's documents, those that the target lacks. Those that it has in another version
+   * turn dirty.
+   */
+  private List<Doc> missing(List<Doc> documents) {
+    var missing = new LinkedHashMap<Key, Doc>();
+    documents.forEach(document -> missing.put(document.id(), document));
+    var outdated = new ArrayList<Key>();
+    target.forEach(
+        collection.database(),
+        collection
+            .command("find")
+            .put("filter", Key.anyOf(missing.keySet()))
+            .put("batchSize", Integer.MAX_VALUE)
+            .build(),
+        present -> {
+          Doc wanted = missing.remove(present.id());
+          if (wanted != null && !wanted.equals(present)) {
+            outdated.add(present.id());
+          }
+        });
+    doubt(outdated);
+    return List.copyOf(missing.values());
+  }
+
+  @Override
   public RangeWriter writer(int range) {
     return new Writer(range);
   }
@@ -87,8 +183,12 @@ public final class CopyLoader implements CopyTarget {
         Lock nameStays = collection.ddlLock.readLock();
         nameStays.lockInterruptibly();
         try {
-          insert(batch);
-        } catch (ServerError failed) {
+          if (!collection.dropped) {
+            merging.claim(collection, batch.stream().map(Doc::id).toList());
+            insert(isRefreshing() ? missing(batch) : batch);
+            collection.copiedDocuments.addAndGet(batch.size());
+          }
+        } catch (ServerError | Halt failed) {
           if (!collection.dropped) {
             throw failed;
           }
@@ -99,15 +199,32 @@ public final class CopyLoader implements CopyTarget {
     }
 
     private void insert(List<Doc> batch) throws InterruptedException {
+      if (batch.isEmpty()) {
+        return;
+      }
       Doc insert =
           collection
               .insert(batch)
               .put("ordered", false)
-              .put("writeConcern", Deployment.ONE_MEMBER)
+              .put("writeConcern", confirmsLater ? Deployment.ONE_MEMBER : Deployment.MAJORITY)
               .build();
       lease.awaitCertainty();
-      requireSameTerm(target.insertIfAbsent(collection.database(), insert));
-      collection.copiedDocuments.addAndGet(batch.size());
+      try {
+        Doc reply = target.attempt(collection.database(), insert);
+        var refused = new ArrayList<Key>();
+        for (Doc error : reply.docs("writeErrors")) {
+          if (error.number("code") != ServerError.DUPLICATE_KEY) {
+            throw ServerError.of(Side.TARGET, "insert", error);
+          }
+          refused.add(batch.get(error.get("index").asInt()).id());
+        }
+        doubt(refused);
+        if (confirmsLater) {
+          requireSameTerm(reply);
+        }
+      } catch (ServerError failed) {
+        throw collection.explain(batch, failed);
+      }
     }
 
     @Override

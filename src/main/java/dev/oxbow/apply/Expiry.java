@@ -1,71 +1,77 @@
 package dev.oxbow.apply;
 
 import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.mongo.Catalog;
 import dev.oxbow.mongo.Commands;
 import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.Release;
+import dev.oxbow.mongo.Server;
 import dev.oxbow.mongo.ServerError;
+import java.util.UUID;
 
 /**
- * Holds and releases TTL expiry on the target. While changes arrive it is held: the source's own
+ * Holds and releases expiry on the target. While changes arrive it is held: the source's own
  * deletes come as changes, and a lagging target would expire a document whose date the source has
  * since extended.
  */
 public final class Expiry {
   static final String SECONDS = "expireAfterSeconds";
 
+  /** Old servers refuse a time to live that reaches back before 1970. */
+  private static final int LONGEST_BEFORE_6_0 = 1_700_000_000;
+
   private Expiry() {}
 
   public static boolean concerns(CollectionSpec spec) {
-    return spec.indexes().stream().anyMatch(index -> index.has(SECONDS));
+    return spec.options().has(SECONDS)
+        || spec.indexes().stream().anyMatch(index -> index.has(SECONDS));
   }
 
   /**
    * An index, or a {@code collMod} of one, with its expiry put off for as long as the server
    * allows.
    */
-  static Doc held(Doc index) {
-    return index.has(SECONDS)
-        ? index.without(SECONDS).put(SECONDS, Integer.MAX_VALUE).build()
-        : index;
+  static Doc held(Doc index, Server server) {
+    int longest = server.isAtLeast(Release.V6_0) ? Integer.MAX_VALUE : LONGEST_BEFORE_6_0;
+    return index.has(SECONDS) ? index.without(SECONDS).put(SECONDS, longest).build() : index;
   }
 
-  /**
-   * Gives the collection's TTL indexes the source's values, as far as they and the collection
-   * exist.
-   */
+  /** Gives the collection and its TTL indexes the source's values, as far as they exist. */
   public static void release(Deployment target, CollectionRecord record) {
-    if (record.targetUuid() == null) {
+    CollectionSpec spec = record.spec();
+    UUID uuid = record.targetUuid();
+    if (uuid == null || !concerns(spec) || record.stage() == CollectionRecord.Stage.KEPT) {
       return;
     }
-    for (Doc index : record.spec().indexes()) {
-      if (index.has(SECONDS)) {
-        var _ =
-            Catalog.underCurrentName(
-                record.spec().namespace(), name -> set(target, record, name, index));
-      }
-    }
+    new Catalog(target)
+        .locate(spec.namespace(), uuid)
+        .ifPresent(entry -> {
+          if (spec.options().has(SECONDS)) {
+            modify(target, entry, Doc.builder().add(spec.options().get(SECONDS)));
+          }
+          spec.indexes().stream()
+              .filter(index -> index.has(SECONDS))
+              .forEach(index ->
+                  modify(
+                      target,
+                      entry,
+                      Doc.builder().begin("index").add(index.get("name")).add(index.get(SECONDS))));
+        });
   }
 
-  private static boolean set(
-      Deployment target, CollectionRecord record, String collection, Doc index) {
-    Doc change = Doc.builder().add(index.get("name")).add(index.get(SECONDS)).build();
+  private static void modify(Deployment target, Catalog.Entry entry, DocBuilder change) {
     try {
       target.run(
-          record.spec().namespace().database(),
+          entry.namespace().database(),
           Commands.durable(
-              Doc.builder()
-                  .put("collMod", collection)
-                  .put("collectionUUID", record.targetUuid())
-                  .put("index", change)));
-      return true;
+              Doc.builder().put("collMod", entry.namespace().collection()).addAll(change.build())));
     } catch (ServerError failed) {
       if (failed.code() != ServerError.INDEX_NOT_FOUND) {
         throw failed;
       }
-      return false;
     }
   }
 }

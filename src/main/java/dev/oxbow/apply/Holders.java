@@ -25,7 +25,7 @@ final class Holders {
 
   static Set<Key> of(Deployment target, TargetCollection collection, List<Doc> documents) {
     var holders = new HashSet<Key>();
-    for (Doc index : new Catalog(target).indexes(collection.spec().namespace()).committed()) {
+    for (Doc index : new Catalog(target).indexes(collection.storage()).committed()) {
       if (!CollectionSpec.isUnique(index)) {
         continue;
       }

@@ -65,7 +65,9 @@ public final class Indexer {
     Lock specStays = collection.ddlLock.readLock();
     specStays.lockInterruptibly();
     try {
-      build(collection);
+      if (!collection.dropped) {
+        build(collection);
+      }
     } catch (ServerError failed) {
       if (!collection.dropped) {
         throw explain(collection, failed);
@@ -77,8 +79,15 @@ public final class Indexer {
 
   private void build(TargetCollection collection) throws InterruptedException {
     CollectionSpec spec = collection.spec();
-    List<Doc> wanted = spec.secondaryIndexes().stream().map(index -> toBuild(spec, index)).toList();
-    for (Doc existing : new Catalog(target).indexes(spec.namespace()).committed()) {
+    List<Doc> wanted =
+        spec.secondaryIndexes().stream()
+            .map(index -> IndexForm.toBuild(spec, index, target.server()))
+            .toList();
+    if (spec.options().has(Expiry.SECONDS)) {
+      // It is running if the collection was adopted, or an earlier run released it.
+      modify(collection, Doc.builder().put(Expiry.SECONDS, "off").build());
+    }
+    for (Doc existing : new Catalog(target).indexes(collection.storage()).committed()) {
       wanted.stream()
           .filter(
               index -> CollectionSpec.indexName(index).equals(CollectionSpec.indexName(existing)))
@@ -99,7 +108,7 @@ public final class Indexer {
   private void create(TargetCollection collection, List<Doc> indexes) throws InterruptedException {
     boolean large =
         indexes.size() > 1
-            && new Catalog(target).size(collection.spec().namespace()).documents() >= WORTH_SHARING;
+            && new Catalog(target).size(collection.storage()).documents() >= WORTH_SHARING;
     slots.acquire();
     int builds = 1;
     while (large && builds < indexes.size() && queue.isEmpty() && slots.tryAcquire()) {
@@ -119,14 +128,6 @@ public final class Indexer {
     }
   }
 
-  private static Doc toBuild(CollectionSpec spec, Doc index) {
-    // A listing leaves the simple collation out, and a build without one would take the
-    // collection's.
-    boolean simple = spec.options().has("collation") && !index.has("collation");
-    return Expiry.held(
-        simple ? index.without().put("collation", Doc.json("{locale: 'simple'}")).build() : index);
-  }
-
   /**
    * An adopted index, or one whose expiry was released, can differ in the settings that need no new
    * build.
@@ -134,7 +135,8 @@ public final class Indexer {
   private void align(TargetCollection collection, Doc existing, Doc wanted) {
     DocBuilder change = Doc.builder();
     Field expiry = existing.find(Expiry.SECONDS);
-    if (wanted.has(Expiry.SECONDS) && (expiry == null || expiry.asLong() != Integer.MAX_VALUE)) {
+    if (wanted.has(Expiry.SECONDS)
+        && (expiry == null || expiry.asLong() != wanted.number(Expiry.SECONDS))) {
       change.add(wanted.get(Expiry.SECONDS));
     }
     if (wanted.isTrue("hidden") != existing.isTrue("hidden")) {
@@ -142,11 +144,16 @@ public final class Indexer {
     }
     Doc settings = change.build();
     if (!settings.isEmpty()) {
-      Doc index = settings.without().add(wanted.get("name")).build();
-      target.run(
-          collection.database(),
-          Commands.durable(collection.command("collMod").put("index", index)));
+      modify(
+          collection,
+          Doc.builder().begin("index").addAll(settings).add(wanted.get("name")).build());
     }
+  }
+
+  private void modify(TargetCollection collection, Doc arguments) {
+    DocBuilder command =
+        Doc.builder().put("collMod", collection.spec().namespace().collection()).addAll(arguments);
+    target.run(collection.database(), Commands.durable(collection.guarded(command)));
   }
 
   private static RuntimeException explain(TargetCollection collection, ServerError failed) {

@@ -1,14 +1,14 @@
 package dev.oxbow.apply;
 
 import dev.oxbow.bson.Doc;
-import dev.oxbow.bson.Field;
 import dev.oxbow.bson.Key;
-import dev.oxbow.failure.Halt;
+import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Marker;
 import dev.oxbow.flow.ReplyBudget;
 import dev.oxbow.fold.Write;
 import dev.oxbow.ledger.Entries;
+import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.ServerError;
@@ -22,16 +22,20 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/**
- * Commits a share of one window in one transaction, and gets past what the target has in the way.
- */
+/** Writes a share of one window, and gets past what the target has in the way. */
 final class Lane {
   /**
    * What all lanes use.
    *
    * @param scratch a directory for documents that are set aside
    */
-  record Tools(Deployment target, Ledger ledger, ReplyBudget budget, Path scratch) {}
+  record Tools(
+      Deployment target,
+      Ledger ledger,
+      Lease lease,
+      Merging merging,
+      ReplyBudget budget,
+      Path scratch) {}
 
   /** The transaction was given up because it grew too large. */
   static final class TooLarge extends RuntimeException {
@@ -42,7 +46,7 @@ final class Lane {
     }
   }
 
-  /** Keys that the transaction has put on record as dirty. */
+  /** Keys that it found to be dirty. */
   final List<Marker.Dirty> drift = new ArrayList<>();
 
   private final Tools tools;
@@ -75,17 +79,16 @@ final class Lane {
     while (true) {
       try {
         Checkpointer.retryingConflicts(() ->
-            entries
-                .session()
-                .transact(() -> {
-                  drift.clear();
-                  writtenBytes = 0;
-                  writtenDocuments = 0;
-                  marker.run();
-                  for (var writes : share.writes().entrySet()) {
-                    unfit.put(writes.getKey(), write(writes.getKey(), writes.getValue()));
-                  }
-                }));
+            entries.transact(() -> {
+              drift.clear();
+              writtenBytes = 0;
+              writtenDocuments = 0;
+              marker.run();
+              for (var writes : share.writes().entrySet()) {
+                unfit.put(writes.getKey(), write(writes.getKey(), writes.getValue()));
+              }
+              entries.addDirty(drift);
+            }));
         share.writes().forEach((collection, writes) -> noteUnfit(collection, writes, unfit));
         return;
       } catch (CollectionWriter.Clash clash) {
@@ -95,10 +98,50 @@ final class Lane {
   }
 
   /**
+   * Writes with no transaction, under keys that are on record as dirty meanwhile. A first attempt
+   * may have patched some documents, so a second one patches none, and leaves them to be read
+   * again.
+   */
+  void writeLoosely(Window.Share share) throws InterruptedException {
+    for (var entry : share.writes().entrySet()) {
+      TargetCollection collection = entry.getKey();
+      List<Write> writes = entry.getValue();
+      while (true) {
+        try {
+          tools.lease.awaitCertainty();
+          noteUnfit(collection, writes, Map.of(collection, write(collection, writes)));
+          break;
+        } catch (CollectionWriter.Clash clash) {
+          if (collection.spec().isCapped()) {
+            throw clash.error == null
+                ? new Setback(
+                    "a document of "
+                        + collection.spec().namespace()
+                        + " was evicted early, and is read again")
+                : cannotStore(clash);
+          }
+          makeWay(clash);
+          Set<Key> evicted = Objects.requireNonNull(afresh.get(collection));
+          writes.stream()
+              .filter(write -> write.kind() == Write.Kind.PATCH)
+              .map(Write::key)
+              .forEach(evicted::add);
+          writes =
+              writes.stream()
+                  .filter(write -> write.kind() != Write.Kind.PATCH)
+                  .map(Write::repeatable)
+                  .toList();
+        }
+      }
+    }
+  }
+
+  /**
    * Adds a part of a source transaction to the one that is open. There is no second attempt, so it
    * is written afresh.
    */
   void addPart(Window.Share share) throws InterruptedException {
+    int known = drift.size();
     var unfit = new HashMap<TargetCollection, List<Key>>();
     try {
       for (var writes : share.writes().entrySet()) {
@@ -109,6 +152,7 @@ final class Lane {
     } catch (CollectionWriter.Clash clash) {
       throw cannotStore(clash);
     }
+    entries.addDirty(drift.subList(known, drift.size()));
   }
 
   /** Returns the keys that a delta did not fit. */
@@ -116,8 +160,13 @@ final class Lane {
       throws InterruptedException {
     var writer =
         new CollectionWriter(entries.session(), tools.budget, collection, writes, this::meter);
+    if (collection.isShardedByContent()) {
+      afresh.putIfAbsent(collection, new HashSet<>());
+    }
     Set<Key> evicted = afresh.get(collection);
-    if (evicted == null) {
+    if (collection.spec().isCapped()) {
+      writer.writeInOrder();
+    } else if (evicted == null) {
       writer.writeInPlace();
     } else {
       writer.writeAfresh(evicted, tools.scratch);
@@ -125,9 +174,7 @@ final class Lane {
     var dirty = new HashSet<>(Objects.requireNonNullElse(evicted, Set.of()));
     dirty.addAll(writer.missing);
     dirty.addAll(writer.unfit);
-    List<Marker.Dirty> groups = Marker.Dirty.of(collection.spec().id(), dirty);
-    entries.addDirty(groups);
-    drift.addAll(groups);
+    drift.addAll(Marker.Dirty.of(collection.spec().id(), dirty));
     return writer.unfit;
   }
 
@@ -163,7 +210,8 @@ final class Lane {
     if (clash.error == null || clash.error.code() != ServerError.DUPLICATE_KEY) {
       throw cannotStore(clash);
     }
-    Set<Key> holders = Holders.of(tools.target, collection, clash.documents);
+    Set<Key> holders =
+        tools.merging.own(collection, Holders.of(tools.target, collection, clash.documents));
     int evictedBefore = evicted.size();
     Consumer<Marker.Dirty> evictDirtyHolders =
         group -> {
@@ -178,23 +226,9 @@ final class Lane {
     }
   }
 
-  private static Halt cannotStore(CollectionWriter.Clash clash) {
-    ServerError error =
-        Objects.requireNonNull(clash.error, "an insert either stores every document or fails");
-    Field index = error.details().get("index");
-    String remedy =
-        error.code() == ServerError.DUPLICATE_KEY
-            ? "The document that holds the value did not come from the source, or the index did"
-                + " not. Remove it from the target, then run the same command again."
-            : "Put that right on the target, then run the same command again.";
-    return new Halt(
-        "The document "
-            + clash.documents.get(index.asInt()).id()
-            + " of "
-            + clash.collection.spec().namespace()
-            + " cannot be stored: "
-            + error.getMessage()
-            + ". "
-            + remedy);
+  private static RuntimeException cannotStore(CollectionWriter.Clash clash) {
+    return clash.collection.explain(
+        clash.documents,
+        Objects.requireNonNull(clash.error, "an insert either stores every document or fails"));
   }
 }

@@ -18,10 +18,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Queue;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
  * The job's collections on the target. It creates them, and checks that they are still the same
@@ -33,17 +32,31 @@ final class TargetCatalog {
   private final Deployment target;
   private final Catalog catalog;
   private final Vacancy vacancy;
+  private final boolean merge;
   private final Map<UUID, TargetCollection> collections = new ConcurrentHashMap<>();
 
-  TargetCatalog(Ledger ledger) {
+  /** Those that the source has dropped and the target keeps, by their names. */
+  final Map<Namespace, CollectionRecord> kept = new HashMap<>();
+
+  TargetCatalog(Ledger ledger, boolean merge) {
     this.target = ledger.target();
     this.catalog = new Catalog(target);
     this.vacancy = new Vacancy(ledger);
+    this.merge = merge;
     Map<UUID, List<Range>> ranges = ledger.ranges();
     for (CollectionRecord record : ledger.collections()) {
       UUID id = record.spec().id();
-      collections.put(id, new TargetCollection(record, ranges.getOrDefault(id, List.of())));
+      if (record.stage() == CollectionRecord.Stage.KEPT) {
+        kept.put(record.spec().namespace(), record);
+      } else {
+        collections.put(
+            id, new TargetCollection(target, record, ranges.getOrDefault(id, List.of())));
+      }
     }
+  }
+
+  Optional<TargetCollection> find(UUID id) {
+    return Optional.ofNullable(collections.get(id));
   }
 
   Collection<TargetCollection> all() {
@@ -56,7 +69,7 @@ final class TargetCatalog {
   }
 
   TargetCollection add(CollectionRecord record) {
-    var collection = new TargetCollection(record, List.of());
+    var collection = new TargetCollection(target, record, List.of());
     collections.put(record.spec().id(), collection);
     return collection;
   }
@@ -67,7 +80,18 @@ final class TargetCatalog {
   }
 
   /** Decides whose a new collection will be. Halts if its name is taken. */
-  CollectionRecord.Origin originFor(CollectionSpec spec) {
+  CollectionRecord.Origin originFor(CollectionSpec spec, boolean replacing) {
+    if (merge) {
+      return CollectionRecord.Origin.MERGED;
+    } else if (replacing) {
+      return CollectionRecord.Origin.CREATED;
+    }
+    all().stream()
+        .filter(other -> other.spec().namespace().equals(spec.namespace()))
+        .findAny()
+        .ifPresent(other -> {
+          throw new Halt(Vacancy.sharedName(spec, other.spec()));
+        });
     return catalog
         .find(spec.namespace())
         .map(existing -> {
@@ -85,26 +109,22 @@ final class TargetCatalog {
       throws InterruptedException {
     List<TargetCollection> unplaced =
         candidates.stream().filter(collection -> collection.record.targetUuid() == null).toList();
-    Queue<TargetCollection> left = new ConcurrentLinkedQueue<>(unplaced);
-    try (var crew = new Crew()) {
-      for (int i = 0; i < Math.min(CREATES_AT_ONCE, unplaced.size()); i++) {
-        crew.start(() -> {
-          for (TargetCollection next; (next = left.poll()) != null; ) {
-            next.record = next.record.placedAs(create(next.spec()));
-          }
-        });
-      }
-      crew.await();
-    }
+    Crew.forEach(
+        unplaced, CREATES_AT_ONCE, next -> next.record = next.record.placedAs(create(next.spec())));
+
     return unplaced.stream().map(collection -> collection.record).toList();
   }
 
   private UUID create(CollectionSpec spec) {
     Namespace name = spec.namespace();
-    DocBuilder create = Doc.builder().put("create", name.collection()).addAll(spec.options());
+    DocBuilder create =
+        Doc.builder()
+            .put("create", name.collection())
+            .addAll(spec.options().without(Expiry.SECONDS).build());
     spec.indexes().stream()
-        .filter(CollectionSpec::isIdIndex)
-        .forEach(index -> create.put("idIndex", index));
+        .filter(index -> CollectionSpec.isIdIndex(index) && !index.isTrue("clustered"))
+        .forEach(
+            index -> create.put("idIndex", IndexForm.convert(index, target.server(), _ -> {})));
     boolean created = true;
     try {
       target.run(name.database(), Commands.durable(create));
@@ -116,15 +136,20 @@ final class TargetCatalog {
     }
     Catalog.Entry entry = catalog.find(name).orElseThrow(() -> tamperedWith(name));
     // A server also reports success for a collection that was there with the same options.
-    if (!created || !catalog.isEmpty(name)) {
+    if (!created || merge || (!spec.isView() && !catalog.isEmpty(name))) {
       requireVacant(spec, entry);
+    } else if (spec.isTimeSeries()) {
+      // Newer servers add an index that the source may not have.
+      target.run(
+          name.database(),
+          Commands.durable(Doc.builder().put("dropIndexes", name.collection()).put("index", "*")));
     }
-    return Objects.requireNonNull(entry.uuid());
+    return entry.uuid();
   }
 
   private void requireVacant(CollectionSpec spec, Catalog.Entry existing) {
     vacancy
-        .obstacleToCopy(spec, existing)
+        .obstacleToCopy(spec, existing, merge)
         .ifPresent(obstacle -> {
           throw new Halt(obstacle);
         });
@@ -137,8 +162,7 @@ final class TargetCatalog {
         .map(TargetCollection::database)
         .distinct()
         .flatMap(database -> catalog.collections(database).stream())
-        .filter(entry -> entry.uuid() != null)
-        .forEach(entry -> present.put(entry.namespace(), Objects.requireNonNull(entry.uuid())));
+        .forEach(entry -> present.put(entry.namespace(), entry.uuid()));
     for (TargetCollection collection : all()) {
       Namespace name = collection.spec().namespace();
       UUID expected = collection.record.targetUuid();
@@ -148,7 +172,7 @@ final class TargetCatalog {
     }
   }
 
-  private static Halt tamperedWith(Namespace name) {
+  static Halt tamperedWith(Namespace name) {
     return new Halt(
         "The target's "
             + name

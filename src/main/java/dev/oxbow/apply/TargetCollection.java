@@ -4,11 +4,23 @@ import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.bson.Field;
 import dev.oxbow.bson.Key;
+import dev.oxbow.failure.Halt;
+import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.Marker;
+import dev.oxbow.flow.Namespace;
 import dev.oxbow.flow.Range;
 import dev.oxbow.ledger.CollectionRecord;
+import dev.oxbow.mongo.Catalog;
 import dev.oxbow.mongo.Commands;
+import dev.oxbow.mongo.Cursor;
+import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.Release;
+import dev.oxbow.mongo.ServerError;
+import dev.oxbow.mongo.Session;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,6 +38,8 @@ import org.jspecify.annotations.Nullable;
  * change the record.
  */
 public final class TargetCollection {
+  private static final Duration CONFIRM_EVERY = Duration.ofSeconds(1);
+
   /**
    * Copy batches and index builds share this lock. DDL that would change the name or an index under
    * them takes it.
@@ -52,7 +66,11 @@ public final class TargetCollection {
   private final Map<UUID, Integer> dirtyGroups = new ConcurrentHashMap<>();
   private final AtomicLong dirtyKeys = new AtomicLong();
 
-  TargetCollection(CollectionRecord record, List<Range> ranges) {
+  private final Deployment target;
+  private volatile long confirmedAtNanos = System.nanoTime() - CONFIRM_EVERY.toNanos();
+
+  TargetCollection(Deployment target, CollectionRecord record, List<Range> ranges) {
+    this.target = target;
     this.record = record;
     this.ranges = ranges;
     finishedRanges.set(ranges.stream().filter(Range::done).count());
@@ -82,7 +100,7 @@ public final class TargetCollection {
 
   /** An estimate until the copy is done. */
   public long totalDocuments() {
-    return stage() == CollectionRecord.Stage.COPYING
+    return stage().readsSource()
         ? Math.max(expectedDocuments, copiedDocuments())
         : copiedDocuments();
   }
@@ -103,7 +121,34 @@ public final class TargetCollection {
 
   public boolean isIndexed() {
     List<Doc> wanted = spec().indexes();
-    return wanted.equals(builtIndexes) || wanted.stream().allMatch(CollectionSpec::isIdIndex);
+    return wanted.equals(builtIndexes)
+        || (wanted.stream().allMatch(CollectionSpec::isIdIndex) && !Expiry.concerns(spec()));
+  }
+
+  boolean isMerged() {
+    return record.origin() == CollectionRecord.Origin.MERGED;
+  }
+
+  /** Whether its writes go outside the transaction that moves the checkpoint. */
+  boolean isLoose() {
+    return !spec().takesTransactions() || target.server().isStandalone();
+  }
+
+  /** Before 6.0, only a capped collection's own eviction takes a document out of it. */
+  boolean refusesDeletes() {
+    return spec().isCapped() && !target.server().isAtLeast(Release.V6_0);
+  }
+
+  /**
+   * Whether a document's shard depends on more than its {@code _id}, so that it cannot be replaced
+   * in place.
+   */
+  boolean isShardedByContent() {
+    return target.server().isSharded() && !spec().shardKey().without("_id").build().isEmpty();
+  }
+
+  boolean isGuarded() {
+    return target.server().guards(spec());
   }
 
   void addDirty(Marker.Dirty group) {
@@ -120,8 +165,13 @@ public final class TargetCollection {
     return spec().namespace().database();
   }
 
+  /** Where its documents and indexes are. */
+  Namespace storage() {
+    return spec().storage(spec().namespace());
+  }
+
   String name() {
-    return spec().namespace().collection();
+    return storage().collection();
   }
 
   UUID uuid() {
@@ -133,8 +183,87 @@ public final class TargetCollection {
     return guarded(Doc.builder().put(command, name()));
   }
 
+  /** Where the server cannot check the UUID, it is checked here, at least every second. */
   DocBuilder guarded(DocBuilder command) {
-    return command.put("collectionUUID", uuid());
+    if (isGuarded()) {
+      return command.put("collectionUUID", uuid());
+    }
+    if (System.nanoTime() - confirmedAtNanos >= CONFIRM_EVERY.toNanos()) {
+      confirm();
+    }
+    return command;
+  }
+
+  void confirm() {
+    long asked = System.nanoTime();
+    if (new Catalog(target)
+        .find(spec().namespace())
+        .filter(entry -> entry.uuid().equals(uuid()))
+        .isEmpty()) {
+      throw TargetCatalog.tamperedWith(spec().namespace());
+    }
+    confirmedAtNanos = asked;
+  }
+
+  /** The keys, as the target spells them, of its documents that have one of these. */
+  Set<Key> present(Session session, Collection<Key> keys) {
+    var present = new HashSet<Key>();
+    for (List<Key> batch : Batches.split(keys, Key::size)) {
+      Doc find =
+          command("find")
+              .put("filter", Key.anyOf(batch))
+              .put("projection", Doc.json("{_id: 1}"))
+              .put("batchSize", Integer.MAX_VALUE)
+              .build();
+      try (Cursor cursor = session.open(database(), find)) {
+        while (!cursor.isExhausted()) {
+          cursor.next().forEach(found -> present.add(found.id()));
+        }
+      }
+    }
+    return present;
+  }
+
+  /** Names the document that a failed write is about, where the error lets that be known. */
+  RuntimeException explain(List<Doc> documents, ServerError failed) {
+    if (failed.isPassing() || failed.isWrongCollection()) {
+      return failed;
+    }
+    Field index = failed.details().find("index");
+    if (index != null) {
+      return cannotStore(
+          documents.get(index.asInt()),
+          String.valueOf(failed.getMessage()),
+          failed.code() == ServerError.DUPLICATE_KEY
+              ? "The document that holds the value did not come from this source, or the index did"
+                  + " not. Remove it from the target"
+              : "Put that right on the target, or change the document on the source and add"
+                  + " --refresh");
+    }
+    return documents.stream()
+        .filter(document ->
+            hasEmptyTimestamp(document)
+                && String.valueOf(failed.getMessage()).contains("bypassEmptyTsReplacement"))
+        .findFirst()
+        .<RuntimeException>map(document ->
+            cannotStore(
+                document,
+                "the target would turn its Timestamp(0, 0) into the current time",
+                "Upgrade the target to the latest release of 5.0 or later"))
+        .orElse(failed);
+  }
+
+  private Halt cannotStore(Doc document, String cause, String remedy) {
+    return new Halt(
+        "The document "
+            + document.id()
+            + " of "
+            + spec().namespace()
+            + " cannot be stored: "
+            + cause
+            + ". "
+            + remedy
+            + ", then run the same command again.");
   }
 
   DocBuilder insert(List<Doc> documents) {

@@ -20,9 +20,9 @@ public final class Vacancy {
     this.target = new Catalog(ledger.target());
   }
 
-  private Optional<String> claim(Catalog.Entry existing) {
+  private Optional<String> claim(Catalog.Entry existing, boolean merge) {
     return ledger
-        .otherOwner(existing.uuid())
+        .otherOwner(existing.uuid(), merge)
         .map(job ->
             "The target's "
                 + existing.namespace()
@@ -32,36 +32,71 @@ public final class Vacancy {
                 + job
                 + ", or start over after `oxbow reset "
                 + job
-                + "`.");
+                + "`. Jobs can share a collection only if each was started with --merge.");
+  }
+
+  public static String sharedName(CollectionSpec one, CollectionSpec other) {
+    return one.sourceName()
+        + " and "
+        + other.sourceName()
+        + " would both be "
+        + one.namespace()
+        + " on the target. Rename or exclude one of them, or start the job with --merge.";
   }
 
   /** Why a copy may not go into it, if there is a reason. */
-  public Optional<String> obstacleToCopy(CollectionSpec spec, Catalog.Entry existing) {
-    return claim(existing).or(() -> unfitForCopy(spec, existing));
+  public Optional<String> obstacleToCopy(
+      CollectionSpec spec, Catalog.Entry existing, boolean merge) {
+    return claim(existing, merge)
+        .or(() -> merge ? unfitForMerge(spec, existing) : unfitForCopy(spec, existing));
   }
 
   /** Why changes may not be applied to what it holds, if there is a reason. */
   public Optional<String> obstacleToAdoption(CollectionSpec spec, Catalog.Entry existing) {
-    return claim(existing).or(() -> unfitForAdoption(spec, existing));
+    return claim(existing, false).or(() -> unfitForAdoption(spec, existing));
+  }
+
+  private static Optional<String> unfitForMerge(CollectionSpec spec, Catalog.Entry existing) {
+    return haveSameOptions(existing.options(), spec.options())
+        ? Optional.empty()
+        : Optional.of(
+            spec.sourceName()
+                + " cannot be merged into the target's "
+                + spec.namespace()
+                + ", which has other options: "
+                + existing.options()
+                + " against "
+                + spec.options()
+                + ". Make them equal, or choose another name with --rename.");
   }
 
   private Optional<String> unfitForCopy(CollectionSpec spec, Catalog.Entry existing) {
     Namespace name = spec.namespace();
     String remedy =
         " Drop or rename it on the target, or leave it out with --exclude '" + name + "'.";
-    if (!existing.type().equals("collection")) {
-      return Optional.of(
-          "The target's " + name + " is a " + existing.type() + ", not a collection." + remedy);
+    if (spec.isView() || existing.type().equals("view")) {
+      return haveSameOptions(existing.options(), spec.options())
+          ? Optional.empty()
+          : Optional.of(
+              "The target's "
+                  + name
+                  + " is a "
+                  + existing.type()
+                  + " that differs from the source's."
+                  + remedy);
     }
     if (!target.isEmpty(name)) {
+
       return Optional.of(
           "The target's "
               + name
               + " already holds documents that this job did not write, "
               + "and Oxbow overwrites no one's data."
-              + remedy);
+              + remedy
+              + " To add to it, use --merge.");
     }
-    if (!settings(existing.options()).equals(settings(spec.options()))) {
+    if (!haveSameOptions(existing.options(), spec.options())
+        || existing.options().has(Expiry.SECONDS)) {
       return Optional.of(
           "The target's " + name + " is empty, but has other options than the source's." + remedy);
     }
@@ -77,8 +112,7 @@ public final class Vacancy {
 
   private Optional<String> unfitForAdoption(CollectionSpec spec, Catalog.Entry existing) {
     Namespace name = spec.namespace();
-    if (!existing.type().equals("collection")
-        || !settings(existing.options()).equals(settings(spec.options()))) {
+    if (!haveSameOptions(existing.options(), spec.options())) {
       return Optional.of(
           "The target's "
               + name
@@ -109,11 +143,19 @@ public final class Vacancy {
   /** The name of an index on the target that the source lacks, or that is in the way. */
   private Optional<String> unwantedIndex(CollectionSpec spec, Predicate<Doc> inTheWay) {
     List<String> wanted = spec.indexes().stream().map(CollectionSpec::indexName).toList();
-    return target.indexes(spec.namespace()).committed().stream()
-        .filter(index -> !CollectionSpec.isIdIndex(index))
-        .filter(index -> inTheWay.test(index) || !wanted.contains(CollectionSpec.indexName(index)))
-        .map(CollectionSpec::indexName)
-        .findFirst();
+    return spec.isView()
+        ? Optional.empty()
+        : target.indexes(spec.storage(spec.namespace())).committed().stream()
+            .filter(index -> !CollectionSpec.isIdIndex(index))
+            .filter(
+                index -> inTheWay.test(index) || !wanted.contains(CollectionSpec.indexName(index)))
+            .map(CollectionSpec::indexName)
+            .findFirst();
+  }
+
+  /** Expiry is left aside, since the target's is held. */
+  public static boolean haveSameOptions(Doc one, Doc other) {
+    return settings(one).equals(settings(other));
   }
 
   /**
@@ -123,7 +165,8 @@ public final class Vacancy {
   private static BsonDocument settings(Doc options) {
     BsonDocument settings =
         BsonDocument.parse("{validationLevel: 'strict', validationAction: 'error'}");
-    settings.putAll(options.without("recordIdsReplicated").build().toBson());
+    settings.putAll(
+        options.without("recordIdsReplicated", "flags", Expiry.SECONDS).build().toBson());
     return settings;
   }
 }

@@ -1,5 +1,6 @@
 package dev.oxbow.apply;
 
+import dev.oxbow.bson.Key;
 import dev.oxbow.flow.Change;
 import dev.oxbow.flow.Ddl;
 import dev.oxbow.flow.Marker;
@@ -9,9 +10,11 @@ import dev.oxbow.fold.Fold;
 import dev.oxbow.fold.Write;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
 
@@ -25,7 +28,15 @@ final class Window {
   final List<UUID> copied = new ArrayList<>();
   final Map<UUID, Integer> changesByCollection = new HashMap<>();
 
-  private final Map<UUID, Fold> folds = new LinkedHashMap<>();
+  final Map<TargetCollection, Fold> folds = new LinkedHashMap<>();
+
+  /** Deletes that the target has to carry out by its own eviction. */
+  final Map<TargetCollection, Set<Key>> evictions = new HashMap<>();
+
+  /** See {@link Marker.Surveyed}. */
+  long surveyed;
+
+  private final TargetCatalog collections;
   private Position to;
   private int changes;
   private int sourceChanges;
@@ -34,7 +45,8 @@ final class Window {
   private boolean insideTransaction;
   private boolean ended;
 
-  Window(Position from) {
+  Window(TargetCatalog collections, Position from) {
+    this.collections = collections;
     this.to = from;
   }
 
@@ -47,7 +59,7 @@ final class Window {
     switch (step.event()) {
       case Change change -> {
         if (!alreadyApplied) {
-          folds.computeIfAbsent(change.collection(), _ -> new Fold()).add(change);
+          fold(collections.get(change.collection()), change);
         }
         if (!(change instanceof Change.Refetched)) {
           sourceChanges++;
@@ -59,7 +71,7 @@ final class Window {
       }
       case Marker.Dirty group -> {
         dirty.add(group);
-        Fold fold = folds.get(group.collection());
+        Fold fold = folds.get(collections.get(group.collection()));
         if (fold != null) {
           group.keys().forEach(fold::forget);
         }
@@ -68,9 +80,24 @@ final class Window {
       case Marker.Copied(UUID collection) -> copied.add(collection);
       case Marker.Ended _ -> ended = true;
       case Marker.Passed _ -> {}
-      case Ddl _ -> throw new IllegalArgumentException("DDL is a barrier between windows");
+      case Marker.Surveyed(long timestamp) -> surveyed = timestamp;
+      case Ddl _, Marker.Halted _ ->
+          throw new IllegalArgumentException("a barrier lies between windows");
     }
     insideTransaction &= !to.isBetweenTransactions();
+  }
+
+  private void fold(TargetCollection collection, Change change) {
+    Fold fold = folds.computeIfAbsent(collection, _ -> new Fold());
+    if (collection.refusesDeletes()) {
+      Set<Key> evicted = evictions.computeIfAbsent(collection, _ -> new HashSet<>());
+      evicted.remove(change.key());
+      if (change instanceof Change.Delete) {
+        evicted.add(change.key());
+        return;
+      }
+    }
+    fold.add(change);
   }
 
   Position to() {
@@ -106,13 +133,18 @@ final class Window {
    * The writes that may go to different lanes, counting a collection that must stay in one lane as
    * one.
    */
-  int independentWrites(TargetCatalog collections) {
-    return folds.entrySet().stream()
+  int independentWrites(boolean loose) {
+    return folds(loose)
         .mapToInt(fold ->
-            collections.get(fold.getKey()).spec().couplesDocuments()
+            fold.getKey().spec().couplesDocuments()
                 ? Math.min(fold.getValue().writes().size(), Lanes.WORTH_A_LANE)
                 : fold.getValue().writes().size())
         .sum();
+  }
+
+  /** Those that are written outside a transaction, or the others. */
+  Stream<Map.Entry<TargetCollection, Fold>> folds(boolean loose) {
+    return folds.entrySet().stream().filter(fold -> fold.getKey().isLoose() == loose);
   }
 
   /** Frees the documents once they are sent. */
@@ -120,20 +152,21 @@ final class Window {
     folds.clear();
   }
 
-  List<Share> split(TargetCatalog collections, int lanes) {
+  List<Share> split(boolean loose, int lanes) {
     List<Share> shares =
         Stream.generate(() -> new Share(new LinkedHashMap<>())).limit(lanes).toList();
-    folds.forEach((id, fold) -> {
-      TargetCollection collection = collections.get(id);
-      var routing = Lanes.routing(collection.spec(), lanes);
-      for (Write write : fold.writes()) {
-        shares
-            .get(routing.applyAsInt(write.key()))
-            .writes
-            .computeIfAbsent(collection, _ -> new ArrayList<>())
-            .add(write);
-      }
-    });
+    folds(loose)
+        .forEach(fold -> {
+          TargetCollection collection = fold.getKey();
+          var routing = Lanes.routing(collection.spec(), lanes);
+          for (Write write : fold.getValue().writes()) {
+            shares
+                .get(routing.applyAsInt(write.key()))
+                .writes
+                .computeIfAbsent(collection, _ -> new ArrayList<>())
+                .add(write);
+          }
+        });
     return shares;
   }
 }

@@ -6,12 +6,14 @@ import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Marker;
 import dev.oxbow.flow.Position;
 import dev.oxbow.ledger.Checkpoint;
+import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.Entries;
 import dev.oxbow.mongo.ServerError;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /**
  * Commits windows: in one transaction with the checkpoint, or, when there is enough to share, in
@@ -21,7 +23,7 @@ final class WindowWriter {
   /** A transaction that fails after this long has probably met the server's limit on its life. */
   private static final Duration SUSPICIOUSLY_LONG = Duration.ofSeconds(45);
 
-  /** Gathers the next part of a source transaction. */
+  /** Gathers the next part of a source transaction, and nothing beyond its end. */
   interface Parts {
     Window after(Position position) throws InterruptedException;
   }
@@ -35,6 +37,7 @@ final class WindowWriter {
   private final List<Entries> laneEntries;
   private final WindowSize size;
   private final boolean strict;
+  private final LooseWriter looseWriter;
 
   WindowWriter(
       Lane.Tools tools,
@@ -49,23 +52,30 @@ final class WindowWriter {
     this.laneEntries = laneEntries;
     this.size = size;
     this.strict = strict;
+    this.looseWriter = new LooseWriter(tools, checkpointer, laneEntries);
   }
 
   Outcome commit(Window window, Parts parts) throws InterruptedException {
     boolean indivisible = strict ? window.sourceTransactions() <= 1 : window.changes() <= 1;
     long started = System.nanoTime();
     try {
+      Runnable releaseClaims = tools.merging().admit(window);
+      LooseWriter.Rest rest = looseWriter.write(window);
       if (strict && !window.to().isBetweenTransactions() && window.changes() > 0) {
-        return commitInParts(window, parts);
+        return commitInParts(window, rest, parts);
       }
       List<Lane> lanes =
-          commitWhole(window, indivisible ? Long.MAX_VALUE : WindowSize.MOST_WRITTEN_BYTES);
+          commitWhole(window, rest, indivisible ? Long.MAX_VALUE : WindowSize.MOST_WRITTEN_BYTES);
+      releaseClaims.run();
       size.committed(
           window,
           Duration.ofNanos(System.nanoTime() - started),
           lanes.stream().mapToLong(Lane::writtenBytes).max().orElse(0));
       return new Outcome(
-          List.of(window), lanes.stream().flatMap(lane -> lane.drift.stream()).toList());
+          List.of(window),
+          Stream.concat(rest.drift().stream(), lanes.stream().flatMap(lane -> lane.drift.stream()))
+              .toList());
+
     } catch (Lane.TooLarge large) {
       size.tooLarge(Math.min(large.documentsWritten, window.changes()) / 2);
       throw Setback.routine("the documents are large, so windows are made smaller");
@@ -88,7 +98,8 @@ final class WindowWriter {
     }
   }
 
-  private List<Lane> commitWhole(Window window, long mostWrittenBytes) throws InterruptedException {
+  private List<Lane> commitWhole(Window window, LooseWriter.Rest rest, long mostWrittenBytes)
+      throws InterruptedException {
     Checkpoint from = checkpointer.saved();
     Checkpoint next = from.advancedTo(window.to(), window.sourceChanges());
     Entries entries = checkpointer.entries();
@@ -96,16 +107,17 @@ final class WindowWriter {
     int count =
         mayFanOut
             ? Math.clamp(
-                window.independentWrites(collections) / Lanes.WORTH_A_LANE, 1, laneEntries.size())
+                window.independentWrites(false) / Lanes.WORTH_A_LANE, 1, laneEntries.size())
             : 1;
-    List<Window.Share> shares = window.split(collections, count);
+    List<Window.Share> shares = window.split(false, count);
     if (count == 1) {
       var only = new Lane(tools, entries, window, mostWrittenBytes);
       only.commit(
           shares.getFirst(),
           () -> {
             entries.mark(next);
-            entries.addDirty(window.dirty);
+            entries.addDirty(rest.dirty());
+            entries.removeDirty(rest.settled());
             recordProgress(window);
           });
       checkpointer.committed(next);
@@ -114,7 +126,7 @@ final class WindowWriter {
 
     // Dirty keys go with the plan: a rerun skips the finished lanes, and would not find them again.
     var plan = new Checkpoint.Plan(UUID.randomUUID(), window.to(), count);
-    checkpointer.commit(from.planning(plan), () -> entries.addDirty(window.dirty));
+    checkpointer.commit(from.planning(plan), () -> entries.addDirty(rest.dirty()));
     var lanes = new ArrayList<Lane>();
     try (var crew = new Crew()) {
       for (int i = 0; i < count; i++) {
@@ -126,35 +138,42 @@ final class WindowWriter {
       }
       crew.await();
     }
-    checkpointer.commit(next, () -> recordProgress(window));
+    checkpointer.commit(
+        next,
+        () -> {
+          entries.removeDirty(rest.settled());
+          recordProgress(window);
+        });
     return List.copyOf(lanes);
   }
 
   /** A source transaction too large for memory still becomes one transaction on the target. */
-  private Outcome commitInParts(Window first, Parts parts) throws InterruptedException {
+  private Outcome commitInParts(Window first, LooseWriter.Rest rest, Parts parts)
+      throws InterruptedException {
     Entries entries = checkpointer.entries();
     var lane = new Lane(tools, entries, first, Long.MAX_VALUE);
     var done = new ArrayList<Window>();
-    entries
-        .session()
-        .transact(() -> {
-          entries.mark(checkpointer.saved());
-          Window part = first;
-          while (true) {
-            entries.addDirty(part.dirty);
-            lane.addPart(part.split(collections, 1).getFirst());
-            recordProgress(part);
-            part.discardWrites();
-            done.add(part);
-            if (part.to().isBetweenTransactions() || part.hasNothingToWrite()) {
-              break;
-            }
-            part = parts.after(part.to());
-          }
-          entries.mark(after(done));
-        });
+    entries.transact(() -> {
+      entries.mark(checkpointer.saved());
+      entries.addDirty(rest.dirty());
+      entries.removeDirty(rest.settled());
+      Window part = first;
+      while (true) {
+        lane.addPart(part.split(false, 1).getFirst());
+        recordProgress(part);
+        part.discardWrites();
+        done.add(part);
+        if (part.to().isBetweenTransactions() || part.hasNothingToWrite()) {
+          break;
+        }
+        part = parts.after(part.to());
+        entries.addDirty(part.dirty);
+        var _ = tools.merging().admit(part);
+      }
+      entries.mark(after(done));
+    });
     checkpointer.committed(after(done));
-    return new Outcome(done, lane.drift);
+    return new Outcome(done, Stream.concat(rest.drift().stream(), lane.drift.stream()).toList());
   }
 
   private Checkpoint after(List<Window> windows) {
@@ -167,6 +186,9 @@ final class WindowWriter {
     checkpointer.entries().removeDirty(window.settled);
     checkpointer
         .entries()
-        .save(window.copied.stream().map(id -> collections.get(id).record.copied()).toList());
+        .save(
+            window.copied.stream()
+                .map(id -> collections.get(id).record.at(CollectionRecord.Stage.COPIED))
+                .toList());
   }
 }

@@ -6,11 +6,13 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Set;
 import org.bson.BsonDocument;
+import org.bson.BsonType;
 import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
 import org.jspecify.annotations.Nullable;
@@ -112,6 +114,30 @@ public final class Doc implements Iterable<Field> {
     return field != null && field.isContainer() ? field.asDoc() : EMPTY;
   }
 
+  /** The field at a dotted path, which looks through no array. */
+  public @Nullable Field at(String path) {
+    int dot = path.indexOf('.');
+    return dot < 0 ? find(path) : child(path.substring(0, dot)).at(path.substring(dot + 1));
+  }
+
+  /** The number under this name, or zero. */
+  public long number(String name) {
+    Field field = find(name);
+    return field != null && field.isNumber() ? field.asLong() : 0;
+  }
+
+  /** The string under this name, or an empty one. */
+  public String text(String name) {
+    Field field = find(name);
+    return field != null && field.type() == BsonType.STRING ? field.asString() : "";
+  }
+
+  public List<String> names() {
+    var names = new ArrayList<String>();
+    forEach(field -> names.add(field.name()));
+    return names;
+  }
+
   /** The documents of the array under this name, if there is one. */
   public List<Doc> docs(String name) {
     var docs = new ArrayList<Doc>();
@@ -155,6 +181,17 @@ public final class Doc implements Iterable<Field> {
 
   public byte[] toByteArray() {
     return Arrays.copyOfRange(bytes, offset, offset + size());
+  }
+
+  /**
+   * For storing it inside another document: servers before 5.0 refuse names with a dot or a dollar.
+   */
+  public String toBase64() {
+    return Base64.getEncoder().encodeToString(toByteArray());
+  }
+
+  public static Doc fromBase64(String text) {
+    return wrap(Base64.getDecoder().decode(text));
   }
 
   public RawBsonDocument toBson() {

@@ -125,6 +125,13 @@ public final class DocBuilder {
     return this;
   }
 
+  /** A field with the type and name of an existing one, and a value that is already encoded. */
+  public DocBuilder addLike(Field field, byte[] value) {
+    out.writeBytes(field.bytes, field.start, field.value - field.start);
+    out.writeBytes(value);
+    return this;
+  }
+
   /** Opens a nested document, which {@link #end} closes. */
   public DocBuilder begin(String name) {
     header(BsonType.DOCUMENT, name);

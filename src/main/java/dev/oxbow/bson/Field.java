@@ -91,6 +91,18 @@ public final class Field {
     return new String(bytes, value + 4, end - value - 5, UTF_8);
   }
 
+  /** The bytes of a value, without its type. */
+  public byte[] valueBytes() {
+    return Arrays.copyOfRange(bytes, value, end);
+  }
+
+  public boolean isNumber() {
+    return switch (type()) {
+      case INT32, INT64, DOUBLE, DECIMAL128 -> true;
+      default -> false;
+    };
+  }
+
   /** A number of any type, a date in milliseconds, or a timestamp's 64 bits. */
   public long asLong() {
     return switch (type()) {
@@ -104,7 +116,7 @@ public final class Field {
     return Math.toIntExact(asLong());
   }
 
-  double asDouble() {
+  public double asDouble() {
     return switch (type()) {
       case INT32, INT64 -> (double) asLong();
       case DOUBLE -> Double.longBitsToDouble(longAt(value));

@@ -1,62 +1,89 @@
 package dev.oxbow.capture;
 
-import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Key;
+import dev.oxbow.capture.SourceModel.Tracked;
+import dev.oxbow.failure.Halt;
 import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.Change;
 import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.Ddl;
+import dev.oxbow.flow.Event;
 import dev.oxbow.flow.Marker;
 import dev.oxbow.flow.Position;
 import dev.oxbow.flow.StepQueue;
-import dev.oxbow.mongo.Cursor;
-import dev.oxbow.mongo.Deployment;
-import dev.oxbow.mongo.Session;
+import dev.oxbow.mongo.ServerError;
 import dev.oxbow.select.Selection;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
- * Follows the oplog, and decides for each change whether it goes to the target, makes its key dirty
- * or is dropped.
+ * Follows the source's history, and decides for each change whether it goes to the target, makes
+ * its key dirty or is dropped.
  */
 public final class Capture implements AutoCloseable {
-  /** Bounds how long a finished copy or a drifted key waits to be noticed on an idle source. */
-  private static final Doc WAIT_FOR_ENTRIES = Doc.json("{maxTimeMS: 100}");
+  /** How long settling may keep the stream waiting. */
+  private static final Duration SETTLE_AT_A_STRETCH = Duration.ofSeconds(3);
 
   /**
    * How to follow.
    *
    * @param surveyedAt the tracked collections already reflect the DDL up to this time
+   * @param widened whether the selection may hold collections that are not tracked yet
+   * @param merging whether others write to the same collections on the target
    * @param until the last timestamp to pass on
+   * @param delay how far to stay behind the source just now
    * @param scratch a file for the index of dirty keys
    */
   public record Settings(
-      Selection selection, Position start, long surveyedAt, long until, Path scratch) {}
+      Selection selection,
+      DdlPolicy policy,
+      Position start,
+      long surveyedAt,
+      boolean widened,
+      boolean merging,
+      long until,
+      Supplier<Duration> delay,
+      Path scratch,
+      Consumer<String> warnings) {}
 
-  private final Deployment source;
+  private final Feed feed;
   private final Settings settings;
-  private final Oplog oplog;
   private final SourceModel model;
+  private final DdlFollower ddl;
+  private final Reconciler reconciler;
   private final DirtyKeys dirty;
   private final Outbox outbox;
+  private final RecentReads recent;
   private final Settler settler;
-  private final Unpacker unpacker;
+
+  /** The source's clock, less this machine's. */
+  private final Duration clockSkew;
 
   /** No change after this time has been dropped. It is set before an entry is looked at. */
   private volatile long seen;
 
-  public Capture(Deployment source, Settings settings, StepQueue queue) {
-    this.source = source;
+  private boolean hasWaited;
+
+  public Capture(Feed feed, Settings settings, Throttle throttle, StepQueue queue) {
+    this.feed = feed;
     this.settings = settings;
-    oplog = new Oplog(source);
-    model = new SourceModel(settings.selection, new Survey(source, settings.selection));
+    var survey = new Survey(feed, settings.selection, settings.warnings);
+    long newest = feed.newest();
+    model = new SourceModel(settings.selection, feed);
+    ddl = new DdlFollower(settings, feed, model, survey);
+    reconciler = new Reconciler(settings, feed, model, survey, ddl);
     dirty = new DirtyKeys(settings.scratch);
     outbox = new Outbox(queue, dirty, settings.start);
-    settler = new Settler(model, dirty, new Refetcher(source), outbox, oplog.newest());
-    unpacker = new Unpacker(oplog, this::accept);
+    recent = new RecentReads(feed.source.server().isSharded(), newest);
+    settler =
+        new Settler(model, dirty, new Refetcher(feed, survey, throttle), outbox, recent, newest);
+    clockSkew = Duration.between(Instant.now(), feed.now());
     seen = settings.start.timestamp();
   }
 
@@ -75,7 +102,7 @@ public final class Capture implements AutoCloseable {
    * cover.
    */
   public long beginCopy(UUID collection) {
-    SourceModel.Tracked tracked = model.withId(collection);
+    Tracked tracked = model.withId(collection);
     if (tracked != null) {
       tracked.standing = Standing.COPYING;
     }
@@ -89,148 +116,175 @@ public final class Capture implements AutoCloseable {
 
   /** The collection's copy has done its last read. */
   public void endCopy(UUID collection) {
-    settler.copyFinished(collection, oplog.newest());
+    settler.copyFinished(collection, feed.newest());
   }
 
   /**
-   * The target found that these documents are not what their changes expect, and has them on record
-   * as dirty.
+   * The target found that these documents are not what they should be, and has them on record as
+   * dirty.
    */
   public void drifted(Marker.Dirty group) {
     settler.drifted(group);
   }
 
-  /** Returns only at the time to end. */
+  /** Returns only at the time to end, or where the history cannot be followed further. */
   public void run() throws InterruptedException {
-    long start = settings.start.timestamp();
-    oplog.requireHistoryFrom(start);
-    try (Session session = source.openSession();
-        Cursor tail = oplog.tail(session, start)) {
-      List<Doc> entries = tail.next();
-      if (entries.isEmpty() || tail.isExhausted()) {
-        throw new Setback("the source closed the oplog cursor");
-      } else if (entries.getFirst().get("ts").asLong() != start) {
-        throw oplog.lost(start);
-      }
-      while (follow(entries)) {
-        entries = List.of();
-        settleWhileIdle();
-        outbox.flushIfDue();
-        if (tail.isExhausted()) {
-          throw new Setback("the source closed the oplog cursor");
-        }
-        entries = tail.next(WAIT_FOR_ENTRIES);
-      }
+    Marker last = new Marker.Ended();
+    try {
+      feed.follow(settings.start, new Follower());
+      settler.releaseThrough(settings.until);
+    } catch (Halt halt) {
+      last = new Marker.Halted(String.valueOf(halt.getMessage()));
+    } catch (ServerError failed) {
+      throw hasWaited && failed.code() == ServerError.CURSOR_NOT_FOUND
+          ? Setback.routine("the source reaped the cursor during the delay")
+          : failed;
     }
-    settler.releaseThrough(settings.until);
-    outbox.add(outbox.position(), new Marker.Ended());
+    outbox.add(outbox.position(), last);
     outbox.flush();
   }
 
-  /** Says whether there can be more to follow. */
-  private boolean follow(List<Doc> entries) throws InterruptedException {
-    for (Doc raw : entries) {
-      Operation entry = Operation.of(raw);
-      long timestamp = entry.timestamp();
+  private final class Follower implements Feed.Follower {
+    @Override
+    public boolean reach(long timestamp) throws InterruptedException {
       if (timestamp > settings.until) {
         return false;
       }
-      if (!settings.start.covers(timestamp)) {
-        settler.releaseThrough(timestamp - 1);
-        seen = timestamp;
-        unpacker.unpack(entry);
+      settler.releaseThrough(timestamp - 1);
+      stayBehind(timestamp);
+      seen = timestamp;
+      return true;
+    }
+
+    @Override
+    public void accept(Operation operation, Position position, long visibleFrom)
+        throws InterruptedException {
+      if (position.isAfter(settings.start)) {
+        route(operation, position, visibleFrom);
+      }
+    }
+
+    @Override
+    public void pass(long timestamp) throws InterruptedException {
+      if (!outbox.position().covers(timestamp)) {
         outbox.pass(Position.after(timestamp));
       }
     }
-    return !outbox.position().covers(settings.until);
+
+    @Override
+    public boolean rest() throws InterruptedException {
+      Position position = outbox.position();
+      if (position.covers(settings.until)) {
+        return false;
+      }
+      // A change stream's batch can end among the events of one time.
+      if (position.covers(seen)) {
+        send(reconciler.advance(position), position);
+        settle();
+      }
+      outbox.flushIfDue();
+      return true;
+    }
   }
 
-  /** Settles keys until one read lies ahead of the stream, which on a busy source is the first. */
-  private void settleWhileIdle() throws InterruptedException {
+  private void stayBehind(long timestamp) throws InterruptedException {
+    Duration delay = settings.delay.get();
+    if (delay.isPositive()) {
+      // A timestamp is in whole seconds, and the write may have come at the end of its second.
+      Duration early =
+          Duration.between(
+              Instant.now().plus(clockSkew), Position.timeOf(timestamp).plusSeconds(1).plus(delay));
+      if (early.isPositive()) {
+        outbox.flush();
+        hasWaited = true;
+        Thread.sleep(early);
+      }
+    }
+  }
+
+  /** Settles keys until one read lies ahead of the stream. */
+  private void settle() throws InterruptedException {
+    long deadline = System.nanoTime() + SETTLE_AT_A_STRETCH.toNanos();
     do {
       settler.releaseThrough(outbox.position().timestamp());
-    } while (!settler.isHolding() && settler.readMore());
+    } while (!settler.isHolding() && deadline - System.nanoTime() > 0 && settler.readMore());
   }
 
-  private void accept(Operation operation, Position position, long visibleFrom)
+  private void route(Operation operation, Position position, long visibleFrom)
       throws InterruptedException {
-    if (!position.isAfter(settings.start)) {
-      return;
-    }
-    boolean surveyed = position.timestamp() <= settings.surveyedAt;
+    long timestamp = position.timestamp();
+    boolean surveyed = timestamp <= settings.surveyedAt;
     switch (operation.kind()) {
       // Notes, and the storage engine's own containers.
       case "n", "ci", "cu", "cd" -> {}
-      case "c" -> {
-        Optional<Ddl> ddl = surveyed ? Optional.empty() : model.follow(operation);
-        if (ddl.isPresent()) {
-          outbox.add(position, ddl.get());
-          outbox.flush();
-        }
-      }
+      case "c" -> send(surveyed ? List.of() : ddl.follow(operation, timestamp), position);
       default -> {
-        SourceModel.Tracked subject = model.subjectOf(operation);
+        Tracked subject = model.subjectOf(operation);
         if (subject != null) {
           write(subject, operation, position, visibleFrom);
         } else if (!surveyed) {
-          model.rejectUntracked(operation);
+          send(ddl.followUntracked(operation, timestamp), position);
         }
       }
     }
   }
 
-  private void write(
-      SourceModel.Tracked subject, Operation operation, Position position, long visibleFrom)
+  /** Only the last event moves the position, so that a crash among them repeats their command. */
+  private void send(List<? extends Event> events, Position position) throws InterruptedException {
+    for (int i = 0; i < events.size(); i++) {
+      if (events.get(i) instanceof Ddl.Renamed(CollectionSpec spec, _) && !feed.readsByUuid(spec)) {
+        settler.discardRead(spec.id());
+      }
+      outbox.add(i == events.size() - 1 ? position : outbox.position(), events.get(i));
+      outbox.flush();
+    }
+  }
+
+  private void write(Tracked subject, Operation write, Position position, long visibleFrom)
       throws InterruptedException {
     Standing standing = subject.standing;
     if (standing == Standing.WAITING) {
       return;
     }
-    UUID collection = subject.spec.id();
-    Key key = (operation.kind().equals("u") ? operation.detail() : operation.body()).id();
+    CollectionSpec spec = subject.spec;
+    UUID collection = spec.id();
+    Key key = subject.reshaper.toTarget(write.key());
+    settler.changed(collection, key);
     if (standing == Standing.COPYING) {
       outbox.markDirty(collection, key);
+    } else if (write.kind().equals("i") && dirty.count(collection) > 0 && spec.isCapped()) {
+      outbox.markDirty(collection, key);
+      settler.appended(collection, subject.reshaper.apply(write.body()));
     } else if (!dirty.contains(collection, key)) {
-      boolean mayBeThereAlready =
-          visibleFrom < position.timestamp() && settler.mayHaveSeen(visibleFrom);
       Optional<Change> change =
-          mayBeThereAlready ? Optional.empty() : changeOf(collection, key, operation);
+          isInDoubt(write, collection, key, position, visibleFrom)
+              ? Optional.empty()
+              : Changes.of(collection, key, write, subject.reshaper);
       if (change.isPresent()) {
         outbox.add(position, change.get());
       } else {
-        // The key's earlier changes go first, so that the target can tell that they are outdated.
-        outbox.flush();
+        if (spec.isCapped()) {
+          // Inserts that turn dirty after this must not get ahead of the earlier ones.
+          outbox.seal();
+        }
         outbox.markDirty(collection, key);
       }
     }
   }
 
-  /** Nothing, if the change is best had by reading the document again. */
-  private static Optional<Change> changeOf(UUID collection, Key key, Operation operation) {
-    Doc body = operation.body();
-    return switch (operation.kind()) {
-      case "i" -> Optional.of(new Change.Insert(collection, key, body.detach()));
-      case "d" -> Optional.of(new Change.Delete(collection, key));
-      case "u" -> {
-        // An update can respell an id, as from 6 to 6.0, and later changes then come under the new
-        // key.
-        if (body.has("_id")) {
-          yield body.id().equals(key)
-              ? Optional.of(new Change.Replace(collection, key, body.detach()))
-              : Optional.empty();
-        }
-        Doc diff = body.child("diff");
-        boolean usable =
-            body.has("diff")
-                && !diff.has("s_id")
-                && !diff.child("u").has("_id")
-                && !diff.child("i").has("_id");
-        yield usable
-            ? Optional.of(new Change.Delta(collection, key, diff.detach()))
-            : Optional.empty();
-      }
-      default -> throw SourceModel.unknown(operation);
-    };
+  private boolean isInDoubt(
+      Operation write, UUID collection, Key key, Position position, long visibleFrom) {
+    if (!feed.source.server().isSharded()) {
+      return visibleFrom < position.timestamp() && settler.mayHaveSeen(visibleFrom);
+    }
+    boolean inTransaction = write.entry().has("txnNumber");
+    // Unless _id alone decides the shard, another shard may hold the same _id. A changed shard key
+    // comes as a delete and an insert in either order.
+    boolean mayBeElsewhere =
+        write.detail().names().size() > 1
+            && (write.kind().equals("d") || (inTransaction && write.kind().equals("i")));
+    return mayBeElsewhere
+        || (inTransaction && recent.mayHaveShown(collection, key, position.timestamp()));
   }
 
   @Override

@@ -61,6 +61,11 @@ final class DirtyKeys implements AutoCloseable {
     return maps != null && maps.keys.containsKey(key.exactText());
   }
 
+  long count(UUID collection) {
+    Maps maps = collections.get(collection);
+    return maps == null ? 0 : maps.keys.sizeAsLong();
+  }
+
   void remove(UUID collection, Key key) {
     mapsOf(collection).keys.remove(key.exactText());
   }

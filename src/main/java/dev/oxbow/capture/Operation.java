@@ -2,13 +2,14 @@ package dev.oxbow.capture;
 
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Field;
+import dev.oxbow.bson.Key;
 import dev.oxbow.flow.Namespace;
 import java.util.UUID;
 import org.bson.BsonType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An oplog entry, or one of the operations packed inside an entry.
+ * An oplog entry, one of the operations packed inside an entry, or a change event in those terms.
  *
  * @param timestamp zero for a packed operation
  * @param body the entry's {@code o}
@@ -45,6 +46,21 @@ record Operation(
     return kind.equals("c");
   }
 
+  /** The {@code _id} of the document that a write is about. */
+  Key key() {
+    return (kind.equals("u") ? detail : body).id();
+  }
+
+  boolean isAboutAView() {
+    return ns.endsWith(".system.views")
+        && ns.indexOf('.') == ns.length() - ".system.views".length();
+  }
+
+  /** For a write to {@code system.views}. */
+  Namespace view() {
+    return Namespace.parse(key().toDoc().text("_id"));
+  }
+
   /** The command's name, or nothing for another kind of operation. */
   String command() {
     return isCommand() && !body.isEmpty() ? body.first().name() : "";
@@ -52,6 +68,10 @@ record Operation(
 
   /** The collection that this acts on. For a rename, that is its old name. */
   Namespace namespace() {
+    return stored().visible();
+  }
+
+  private Namespace stored() {
     Namespace own = Namespace.parse(ns);
     if (!isCommand() || body.isEmpty() || body.first().type() != BsonType.STRING) {
       return own;

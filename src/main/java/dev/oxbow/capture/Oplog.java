@@ -2,107 +2,134 @@ package dev.oxbow.capture;
 
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
-import dev.oxbow.failure.Halt;
-import dev.oxbow.flow.Namespace;
+import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.Position;
 import dev.oxbow.mongo.Cursor;
 import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.Release;
+import dev.oxbow.mongo.ServerError;
 import dev.oxbow.mongo.Session;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** Queries on a replica set's oplog. */
-public final class Oplog {
+/** A replica set's oplog, read directly. */
+final class Oplog extends Feed {
   private static final String DATABASE = "local";
   private static final Doc TIMES = Doc.json("{ts: 1, wall: 1}");
 
-  private final Deployment source;
-
-  public Oplog(Deployment source) {
-    this.source = source;
+  Oplog(Deployment source) {
+    super(source);
   }
 
-  /** The last entry that the primary has written, whether or not a majority has it yet. */
-  public long newest() {
-    return timestamp(find().put("sort", Doc.json("{$natural: -1}"))).orElseThrow();
+  @Override
+  public Kind kind() {
+    return Kind.OPLOG;
   }
 
-  public long oldest() {
-    return timestamp(find()).orElseThrow();
-  }
-
-  /** The first entry at or after a time. */
-  public Optional<Long> firstFrom(long timestamp) {
-    return timestamp(where("$gte", timestamp));
-  }
-
-  /**
-   * How long ago, by the source's own clock, it made the first write that lies beyond a position.
-   */
-  public Duration lagOf(Position position) {
-    DocBuilder next =
-        where(position.covers(position.timestamp()) ? "$gt" : "$gte", position.timestamp());
-    return source
-        .findOne(DATABASE, next.put("projection", TIMES).build())
-        .map(entry -> source.hello().get("localTime").asLong() - entry.get("wall").asLong())
-        .map(millis -> Duration.ofMillis(Math.max(0, millis)))
-        .orElse(Duration.ZERO);
-  }
-
-  /** Halts unless the history from this entry on is whole. */
-  public void requireHistoryFrom(long timestamp) {
-    if (timestamp(where("$eq", timestamp)).isEmpty()) {
-      throw lost(timestamp);
+  boolean isReadable() {
+    try {
+      return timestamp(find()).isPresent();
+    } catch (ServerError failed) {
+      if (!failed.isForbidden()) {
+        throw failed;
+      }
+      return false;
     }
   }
 
-  Halt lost(long timestamp) {
-    long oldest = oldest();
-    String cause =
-        oldest > timestamp
-            ? "its oplog now starts at " + Position.describe(oldest)
-            : "the source has gone back in time, as after a restore";
-    return new Halt(
-        "The source no longer has the history from "
-            + Position.describe(timestamp)
-            + ": "
-            + cause
-            + ". Going on would miss writes, so the target is left as it is. "
-            + "Enlarge the oplog (replSetResizeOplog), then start over with `oxbow reset`.");
+  /** The last entry that the member has written, whether or not a majority has it yet. */
+  long lastEntry() {
+    return timestamp(find().put("sort", Doc.json("{$natural: -1}"))).orElseThrow();
+  }
+
+  @Override
+  public long newest() {
+    // Earlier reads may have gone to a member that was further ahead.
+    return source.server().secondary()
+        ? Math.max(lastEntry(), source.latestOperation())
+        : lastEntry();
+  }
+
+  @Override
+  public Optional<Long> oldest() {
+    return timestamp(find());
+  }
+
+  @Override
+  public Optional<Position> before(long timestamp) {
+    return timestamp(where("$gte", timestamp)).map(Position::before);
+  }
+
+  @Override
+  public Duration lagOf(Position position) {
+    DocBuilder next =
+        where(position.covers(position.timestamp()) ? "$gt" : "$gte", position.timestamp());
+    Optional<Instant> oldestUnseen =
+        source
+            .findOne(DATABASE, next.put("projection", TIMES).build())
+            .map(entry -> Instant.ofEpochMilli(entry.get("wall").asLong()));
+    if (oldestUnseen.isEmpty()
+        && source.server().secondary()
+        && members().stream()
+            .map(member -> member.child("optime").find("ts"))
+            .anyMatch(ts -> ts != null && !position.covers(ts.asLong()))) {
+      oldestUnseen = Optional.of(Position.timeOf(position.timestamp()));
+    }
+    return oldestUnseen
+        .map(written -> Duration.between(written, now()))
+        .filter(Duration::isPositive)
+        .orElse(Duration.ZERO);
+  }
+
+  @Override
+  public boolean hasHistoryFrom(long timestamp) {
+    if (source.server().secondary() && lastEntry() < timestamp) {
+      throw new Setback("the secondary that is read has not yet reached the checkpoint");
+    }
+    return entry(timestamp, TIMES).isPresent();
   }
 
   /** Returns once a majority has everything up to this time. */
   void awaitMajority(long timestamp) {
-    var _ = timestamp(find().put("readConcern", Deployment.readAfter("majority", timestamp)));
+    var _ = timestamp(find().put("readConcern", source.server().majorityAfter(timestamp)));
   }
 
   /** An entry that is known to be majority-committed. */
   Doc entryAt(long timestamp) {
-    return source
-        .findOne(DATABASE, where("$eq", timestamp).build())
-        .orElseThrow(() -> lost(timestamp));
+    return entry(timestamp, Doc.EMPTY).orElseThrow(() -> lost(timestamp));
   }
 
-  /** The command entries between two times, both included, but for batches that hold no command. */
-  void forEachCommand(long from, long through, Consumer<Doc> action) {
+  /** Old servers seek in the oplog only for a lower bound. */
+  private Optional<Doc> entry(long timestamp, Doc projection) {
+    return source
+        .findOne(DATABASE, where("$gte", timestamp).put("projection", projection).build())
+        .filter(entry -> entry.get("ts").asLong() == timestamp);
+  }
+
+  @Override
+  void forEachCommand(long from, long through, Consumer<Operation> action) {
     Doc commands =
         Doc.json("{op: 'c', $or: [{'o.applyOps': {$exists: false}}, {'o.applyOps.op': 'c'}]}");
-    forEachBetween(from, through, commands, action);
-  }
-
-  void forEachViewDefined(long from, long through, Consumer<Namespace> action) {
-    Doc definitions = Doc.json("{op: 'i', ns: /^[^.]*[.]system[.]views$/}");
     forEachBetween(
         from,
         through,
-        definitions,
-        entry -> action.accept(Namespace.parse(entry.child("o").get("_id").asString())));
+        commands,
+        entry -> {
+          boolean packed = entry.command().equals("applyOps");
+          (packed ? Unpacker.commandsIn(entry.body()) : List.of(entry)).forEach(action);
+        });
   }
 
-  private void forEachBetween(long from, long through, Doc filter, Consumer<Doc> action) {
+  void forEachViewChange(long from, long through, Consumer<Operation> action) {
+    forEachBetween(from, through, Doc.json("{ns: /^[^.]*[.]system[.]views$/}"), action);
+  }
+
+  private void forEachBetween(long from, long through, Doc filter, Consumer<Operation> action) {
     Doc find =
-        find()
+        seeking()
             .begin("filter")
             .begin("ts")
             .putTimestamp("$gte", from)
@@ -110,19 +137,56 @@ public final class Oplog {
             .end()
             .addAll(filter)
             .build();
-    source.forEach(DATABASE, find, action);
+    source.forEach(DATABASE, find, entry -> action.accept(Operation.of(entry)));
   }
 
-  /** Follows the majority-committed entries, starting with the one at this time. */
-  Cursor tail(Session session, long timestamp) {
-    return session.open(
-        DATABASE,
-        where("$gte", timestamp)
+  @Override
+  void follow(Position start, Follower follower) throws InterruptedException {
+    long first = start.timestamp();
+    requireHistoryFrom(first);
+    var unpacker = new Unpacker(this, follower);
+    Doc find =
+        where("$gte", first)
             .put("tailable", true)
             .put("awaitData", true)
             .put("batchSize", Integer.MAX_VALUE)
-            .put("readConcern", Deployment.readAfter("majority", timestamp))
-            .build());
+            .put("readConcern", source.server().majorityAfter(first))
+            .build();
+    try (Session session = source.openSession();
+        Cursor tail = session.open(DATABASE, find)) {
+      List<Doc> entries = tail.next();
+      if (!entries.isEmpty() && entries.getFirst().get("ts").asLong() != first) {
+        throw lost(first);
+      }
+      for (boolean opened = !entries.isEmpty();
+          opened && !tail.isExhausted();
+          entries = tail.next(WAIT_FOR_MORE)) {
+        if (!deliver(entries, start, unpacker, follower)) {
+          return;
+        }
+        entries = List.of();
+        if (!follower.rest()) {
+          return;
+        }
+      }
+      throw new Setback("the source closed the oplog cursor");
+    }
+  }
+
+  private static boolean deliver(
+      List<Doc> entries, Position start, Unpacker unpacker, Follower follower)
+      throws InterruptedException {
+    for (Doc raw : entries) {
+      Operation entry = Operation.of(raw);
+      if (!start.covers(entry.timestamp())) {
+        if (!follower.reach(entry.timestamp())) {
+          return false;
+        }
+        unpacker.unpack(entry);
+        follower.pass(entry.timestamp());
+      }
+    }
+    return true;
   }
 
   private Optional<Long> timestamp(DocBuilder find) {
@@ -135,7 +199,11 @@ public final class Oplog {
     return Doc.builder().put("find", "oplog.rs");
   }
 
-  private static DocBuilder where(String comparison, long timestamp) {
-    return find().begin("filter").begin("ts").putTimestamp(comparison, timestamp).end().end();
+  private DocBuilder seeking() {
+    return source.server().isAtLeast(Release.V4_4) ? find() : find().put("oplogReplay", true);
+  }
+
+  private DocBuilder where(String comparison, long timestamp) {
+    return seeking().begin("filter").begin("ts").putTimestamp(comparison, timestamp).end().end();
   }
 }

@@ -1,6 +1,7 @@
 package dev.oxbow.capture;
 
 import dev.oxbow.bson.Key;
+import dev.oxbow.flow.Change;
 import dev.oxbow.flow.Event;
 import dev.oxbow.flow.Marker;
 import dev.oxbow.flow.Position;
@@ -9,8 +10,10 @@ import dev.oxbow.flow.StepQueue;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 
 /**
@@ -24,6 +27,8 @@ final class Outbox {
   private final StepQueue queue;
   private final DirtyKeys dirty;
   private final List<Step> steps = new ArrayList<>();
+  private final List<Step> sealed = new ArrayList<>();
+  private final Set<Key> changedKeys = new HashSet<>();
   private final Map<UUID, List<Key>> newlyDirty = new HashMap<>();
   private long bytes;
   private long sentAtNanos = System.nanoTime();
@@ -57,6 +62,9 @@ final class Outbox {
   void add(Position reached, Event event) throws InterruptedException {
     var step = new Step(reached, event);
     steps.add(step);
+    if (event instanceof Change change) {
+      changedKeys.add(change.key());
+    }
     bytes += step.bytes();
     position = reached;
     if (bytes >= FULL_BYTES) {
@@ -66,6 +74,10 @@ final class Outbox {
 
   void markDirty(UUID collection, Key key) {
     if (dirty.add(collection, key)) {
+      // The key's earlier changes go first, so that the target can tell that they are outdated.
+      if (changedKeys.contains(key)) {
+        seal();
+      }
       newlyDirty.computeIfAbsent(collection, _ -> new ArrayList<>()).add(key);
       bytes += key.size() + 40L;
     }
@@ -76,31 +88,38 @@ final class Outbox {
    */
   void flushIfDue() throws InterruptedException {
     if (!steps.isEmpty()
+        || !sealed.isEmpty()
         || newlyDirty.isEmpty()
         || System.nanoTime() - sentAtNanos > KEYS_MAY_WAIT.toNanos()) {
       flush();
     }
   }
 
-  void flush() throws InterruptedException {
-    var out = new ArrayList<Step>();
+  /** Fixes the order of what there is: whatever comes later, dirty keys too, goes after it. */
+  void seal() {
     newlyDirty.forEach((collection, keys) -> {
       for (Marker.Dirty group : Marker.Dirty.of(collection, keys)) {
         dirty.addGroup(group);
-        out.add(new Step(sent, group));
+        sealed.add(new Step(sent, group));
       }
     });
-    out.addAll(steps);
+    sealed.addAll(steps);
     if (position.isAfter(steps.isEmpty() ? sent : steps.getLast().position())) {
-      out.add(new Step(position, new Marker.Passed()));
+      sealed.add(new Step(position, new Marker.Passed()));
     }
     newlyDirty.clear();
     steps.clear();
-    bytes = 0;
+    changedKeys.clear();
     sent = position;
-    sentAtNanos = System.nanoTime();
-    if (!out.isEmpty()) {
-      queue.put(out);
+  }
+
+  void flush() throws InterruptedException {
+    seal();
+    if (!sealed.isEmpty()) {
+      queue.put(sealed);
     }
+    sealed.clear();
+    bytes = 0;
+    sentAtNanos = System.nanoTime();
   }
 }

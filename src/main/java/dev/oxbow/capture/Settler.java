@@ -1,12 +1,18 @@
 package dev.oxbow.capture;
 
+import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Key;
+import dev.oxbow.capture.SourceModel.Tracked;
 import dev.oxbow.flow.Change;
+import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.Marker;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import dev.oxbow.flow.Position;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
@@ -21,22 +27,48 @@ final class Settler {
 
   private record FinishedCopy(UUID collection, long lastRead) {}
 
+  /** A read, and for a blurred one what the stream has shown of its collection since it began. */
+  private static final class Held {
+    final Refetcher.Read read;
+    final Map<Key, Change.Refetched> results = new LinkedHashMap<>();
+    final Set<Key> changed = new HashSet<>();
+
+    /**
+     * How much of a capped collection's new documents may still join it. None, if older ones are
+     * left out.
+     */
+    long roomBytes;
+
+    Held(Refetcher.Read read) {
+      this.read = read;
+      read.results().forEach(result -> results.put(result.key(), result));
+    }
+  }
+
   private final SourceModel model;
   private final DirtyKeys dirty;
   private final Refetcher refetcher;
   private final Outbox outbox;
-  private final Deque<Refetcher.Read> held = new ArrayDeque<>();
+  private final RecentReads recent;
+  private final Map<UUID, Held> held = new LinkedHashMap<>();
   private final Queue<FinishedCopy> finishedCopies = new ConcurrentLinkedQueue<>();
   private final Queue<Marker.Dirty> drift = new ConcurrentLinkedQueue<>();
 
   /** No read so far, in this run or an earlier one, showed anything later. */
   private long lastRead;
 
-  Settler(SourceModel model, DirtyKeys dirty, Refetcher refetcher, Outbox outbox, long lastRead) {
+  Settler(
+      SourceModel model,
+      DirtyKeys dirty,
+      Refetcher refetcher,
+      Outbox outbox,
+      RecentReads recent,
+      long lastRead) {
     this.model = model;
     this.dirty = dirty;
     this.refetcher = refetcher;
     this.outbox = outbox;
+    this.recent = recent;
     this.lastRead = lastRead;
   }
 
@@ -55,6 +87,31 @@ final class Settler {
     return timestamp <= lastRead;
   }
 
+  /** A blurred read cannot vouch for a document that changes while it is held. */
+  void changed(UUID collection, Key key) {
+    Held read = held.isEmpty() ? null : held.get(collection);
+    if (read != null && read.read.blurred() && read.results.containsKey(key)) {
+      read.changed.add(key);
+    }
+  }
+
+  /**
+   * A capped collection's new document goes in after the dirty ones, and so a busy one settles too.
+   */
+  void appended(UUID collection, Doc document) {
+    Held read = held.get(collection);
+    if (read != null && read.roomBytes > 0 && !read.results.containsKey(document.id())) {
+      read.results.put(
+          document.id(), new Change.Refetched(collection, document.id(), document.detach()));
+      read.roomBytes -= document.size();
+    }
+  }
+
+  /** What was read under a name may be another collection's, once that name has changed hands. */
+  void discardRead(UUID collection) {
+    held.remove(collection);
+  }
+
   /** Starts on more keys, unless some are still held. Says whether it did. */
   boolean readMore() throws InterruptedException {
     for (Marker.Dirty group; (group = drift.poll()) != null; ) {
@@ -67,12 +124,12 @@ final class Settler {
     }
     long bytes = 0;
     for (UUID collection : dirty.collections()) {
-      SourceModel.Tracked tracked = model.withId(collection);
+      Tracked tracked = model.withId(collection);
       if (tracked == null) {
         outbox.flush();
         dirty.forget(collection);
       } else if (tracked.standing == Standing.COPIED) {
-        outbox.flush();
+        outbox.seal();
         bytes += read(tracked);
         if (bytes >= MOST_HELD_BYTES || held.size() >= MOST_HELD_READS) {
           break;
@@ -82,20 +139,25 @@ final class Settler {
     return !held.isEmpty();
   }
 
-  private int read(SourceModel.Tracked tracked) throws InterruptedException {
+  private int read(Tracked tracked) throws InterruptedException {
     UUID collection = tracked.spec.id();
     List<Key> keys = dirty.oldest(collection, refetcher.keysPerRead());
     if (keys.isEmpty()) {
       reportSettled(collection);
       return 0;
     }
-    long notBefore = Math.max(lastRead, outbox.position().timestamp());
-    Refetcher.Read read = refetcher.read(tracked.spec, keys, notBefore).orElse(null);
+    Position position = outbox.position();
+    Refetcher.Read read =
+        refetcher
+            .read(tracked, keys, position, Math.max(lastRead, position.timestamp()))
+            .orElse(null);
     if (read == null) {
       return 0;
     }
-    lastRead = read.timestamp();
-    held.add(read);
+    lastRead = Math.max(lastRead, read.timestamp());
+    var holding = new Held(read);
+    holding.roomBytes = holding.results.size() >= dirty.count(collection) ? MOST_HELD_BYTES : 0;
+    held.put(collection, holding);
     return read.bytes();
   }
 
@@ -112,25 +174,45 @@ final class Settler {
         (copy = finishedCopies.peek()) != null && copy.lastRead <= timestamp; ) {
       finishedCopies.remove();
       lastRead = Math.max(lastRead, copy.lastRead);
-      SourceModel.Tracked tracked = model.withId(copy.collection);
+      Tracked tracked = model.withId(copy.collection);
       if (tracked != null) {
         tracked.standing = Standing.COPIED;
         outbox.add(outbox.position(), new Marker.Copied(copy.collection));
       }
     }
-    while (!held.isEmpty() && held.getFirst().timestamp() <= timestamp) {
-      Refetcher.Read read = held.removeFirst();
-      if (model.withId(read.collection()) != null) {
-        outbox.flush();
-        for (Change.Refetched result : read.results()) {
-          dirty.remove(read.collection(), result.key());
-          outbox.add(outbox.position(), result);
-        }
-        reportSettled(read.collection());
-        // Keys that turn dirty later must not get ahead of these results.
-        outbox.flush();
+    if (held.isEmpty()) {
+      return;
+    }
+    List<Held> due =
+        held.values().stream().filter(one -> one.read.timestamp() <= timestamp).toList();
+    for (Held one : due) {
+      held.remove(one.read.collection());
+      Tracked tracked = model.withId(one.read.collection());
+      if (tracked != null) {
+        release(one, tracked.spec);
       }
     }
+    if (!due.isEmpty()) {
+      // Keys that turn dirty later must not get ahead of these results.
+      outbox.flush();
+    }
+  }
+
+  private void release(Held one, CollectionSpec spec) throws InterruptedException {
+    one.changed.forEach(key -> outbox.markDirty(spec.id(), key));
+    outbox.seal();
+    for (Change.Refetched result : one.results.values()) {
+      boolean certain = !one.changed.contains(result.key());
+      if (certain) {
+        dirty.remove(spec.id(), result.key());
+        recent.add(spec.id(), result.key(), one.read.finishedAt());
+      }
+      // In a capped collection, even an outdated version holds the document's place.
+      if (certain || spec.isCapped()) {
+        outbox.add(outbox.position(), result);
+      }
+    }
+    reportSettled(spec.id());
   }
 
   private void reportSettled(UUID collection) throws InterruptedException {

@@ -1,33 +1,45 @@
 package dev.oxbow.capture;
 
 import dev.oxbow.bson.Doc;
-import dev.oxbow.bson.Key;
 import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.CollectionSpec;
+import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Namespace;
 import dev.oxbow.mongo.Catalog;
-import dev.oxbow.mongo.Deployment;
 import dev.oxbow.select.Selection;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.function.BiConsumer;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Finds out which selected collections the source has, at one exact point in its history. */
+/** Finds out which selected collections the source has. */
 public final class Survey {
+  private static final int LISTINGS_AT_ONCE = 8;
+
+  /**
+   * What {@code $out}, {@code mapReduce}, {@code convertToCapped} and a move between databases
+   * fill, and then rename.
+   */
+  private static final Pattern TEMPORARY =
+      Pattern.compile("tmp\\.(agg_out|mr|mrs)\\..*|tmp.{5}\\.(convertToCapped|renameCollection).*");
+
   /**
    * What a survey found.
    *
-   * @param began the oplog entry before the first listing
-   * @param at the entry at which exactly these collections had these names. Their options and
-   *     indexes may be newer, which does no harm: replaying the DDL since then leads to the same
-   *     end.
+   * @param began a time before the first listing
+   * @param at the time from which DDL is to be followed. With the oplog, exactly these collections
+   *     had these names then. Anything newer does no harm: replaying the DDL leads to the same end.
    * @param obstacles what is selected but cannot be carried
    * @param seen every name in the selected databases, selected or not
    */
@@ -39,82 +51,106 @@ public final class Survey {
       List<Namespace> seen) {}
 
   /**
-   * In a stretch of history: the names that drops and renames touched, and the collections that
-   * were created.
+   * In a stretch of history: the names that drops and renames touched, and those that were created.
    */
-  public record Reshuffle(Set<Namespace> names, Set<UUID> created) {}
+  public record Reshuffle(Set<Namespace> names, Set<Namespace> created) {}
 
-  private final Deployment source;
+  final Specs specs;
+  private final Feed feed;
   private final Selection selection;
   private final Catalog catalog;
-  private final Oplog oplog;
 
-  public Survey(Deployment source, Selection selection) {
-    this.source = source;
+  public Survey(Feed feed, Selection selection, Consumer<String> warnings) {
+    this.feed = feed;
     this.selection = selection;
-    this.catalog = new Catalog(source);
-    this.oplog = new Oplog(source);
+    this.catalog = new Catalog(feed.source);
+    this.specs = new Specs(selection, warnings);
   }
 
-  public Result take() {
-    Key term = Deployment.termOf(source.hello());
-    long began = oplog.newest();
-    oplog.awaitMajority(began);
+  static boolean isTemporary(Namespace name) {
+    return TEMPORARY.matcher(name.collection()).matches();
+  }
 
-    var found = new LinkedHashMap<UUID, CollectionSpec>();
-    var obstacles = new ArrayList<String>();
-    var seen = new ArrayList<Namespace>();
-    for (String database : catalog.databases()) {
-      if (selection.reaches(database)) {
-        for (Catalog.Entry entry : catalog.collections(database)) {
-          seen.add(entry.namespace());
-          if (selection.contains(entry.namespace())) {
-            Optional<String> obstacle = Support.obstacle(entry.namespace(), entry.options());
-            obstacle.ifPresent(obstacles::add);
-            if (obstacle.isEmpty() && entry.uuid() != null) {
-              found.put(entry.uuid(), specOf(entry.uuid(), entry));
-            }
-          }
-        }
+  /**
+   * A temporary collection has no mask or filter yet, and a change stream does not show all that
+   * happens to it.
+   */
+  boolean wants(Namespace name) {
+    return selection.contains(name)
+        && !(isTemporary(name) && (selection.reshapes() || feed.kind() != Feed.Kind.OPLOG));
+  }
+
+  public Result take() throws InterruptedException {
+    Doc term = term();
+    long began = settled();
+    var seen = new ArrayList<Catalog.Entry>();
+    catalog.databases().stream()
+        .filter(selection::reaches)
+        .forEach(database -> seen.addAll(catalog.collections(database)));
+    List<Catalog.Entry> wanted = seen.stream().filter(entry -> wants(entry.namespace())).toList();
+    Map<Namespace, Doc> shardKeys = catalog.shardKeys();
+    var found = new ConcurrentHashMap<UUID, CollectionSpec>();
+    Crew.forEach(
+        wanted,
+        LISTINGS_AT_ONCE,
+        entry ->
+            found.put(
+                entry.uuid(), specOf(entry, shardKeys.getOrDefault(entry.namespace(), Doc.EMPTY))));
+    long at = began;
+    if (feed instanceof Oplog oplog) {
+      at = settled();
+      correct(found, oplog, began, at);
+      if (!term.equals(term())) {
+        throw new Setback("the source elected a new primary while its catalog was being read");
       }
     }
-
-    // Listings are no snapshot, so whatever DDL touched meanwhile is looked up again.
-    long at = oplog.newest();
-    oplog.awaitMajority(at);
-    namesAfterDdl(began, at)
-        .forEach((uuid, name) -> {
-          found.remove(uuid);
-          name.filter(selection::contains)
-              .map(now -> describe(uuid, now))
-              .ifPresent(spec -> {
-                Support.obstacle(spec.namespace(), spec.options()).ifPresent(obstacles::add);
-                found.put(uuid, spec);
-              });
-        });
-    oplog.forEachViewDefined(
-        began + 1,
-        at,
-        view -> {
-          if (selection.contains(view)) {
-            obstacles.add(Support.cannotCarry(view, "a view"));
-          }
-        });
-    if (!term.equals(Deployment.termOf(source.hello()))) {
-      throw new Setback("the source elected a new primary while its catalog was being read");
-    }
+    List<CollectionSpec> collections =
+        found.values().stream()
+            .sorted(Comparator.comparing(spec -> spec.sourceName().toString()))
+            .toList();
+    Stream<String> unknownKinds =
+        wanted.stream()
+            .filter(entry -> !Set.of("collection", "view", "timeseries").contains(entry.type()))
+            .map(entry -> Support.cannotCarry(entry.namespace(), "it is a " + entry.type()));
     return new Result(
-        began, at, List.copyOf(found.values()), obstacles.stream().distinct().toList(), seen);
+        began,
+        at,
+        collections,
+        Stream.concat(unknownKinds, collections.stream().flatMap(spec -> obstacle(spec).stream()))
+            .toList(),
+        seen.stream().map(Catalog.Entry::namespace).toList());
   }
 
-  /** The last name of each collection that DDL touched, or none if it was dropped. */
-  private Map<UUID, Optional<Namespace>> namesAfterDdl(long from, long through) {
+  Optional<String> obstacle(CollectionSpec spec) {
+    return Support.obstacle(spec, selection, feed);
+  }
+
+  private long settled() {
+    if (feed instanceof Oplog oplog) {
+      long last = oplog.lastEntry();
+      oplog.awaitMajority(last);
+      return last;
+    }
+    return feed.newest();
+  }
+
+  private Doc term() {
+    Doc hello = feed.source.hello();
+    return Doc.builder()
+        .put("member", hello.find("me"))
+        .put("term", hello.at("lastWrite.opTime.t"))
+        .build();
+  }
+
+  /** Listings are no snapshot, so whatever DDL touched meanwhile is looked up again. */
+  private void correct(Map<UUID, CollectionSpec> found, Oplog oplog, long from, long through) {
     var names = new HashMap<UUID, Optional<Namespace>>();
-    forEachCommand(
+    oplog.forEachCommand(
         from,
         through,
-        (uuid, command) -> {
-          switch (command.command()) {
+        command -> {
+          UUID uuid = command.uuid();
+          switch (uuid == null ? "" : command.command()) {
             case "drop" -> names.put(uuid, Optional.empty());
             case "renameCollection" -> {
               names.put(uuid, Optional.of(command.renamedTo()));
@@ -127,17 +163,40 @@ public final class Survey {
             default -> {}
           }
         });
-    return names;
-  }
-
-  public Reshuffle reshuffleBetween(long from, long through) {
-    var reshuffle = new Reshuffle(new HashSet<>(), new HashSet<>());
-    forEachCommand(
+    names.forEach((uuid, name) -> {
+      found.remove(uuid);
+      name.filter(this::wants).ifPresent(now -> found.put(uuid, describe(uuid, now)));
+    });
+    oplog.forEachViewChange(
         from,
         through,
-        (uuid, command) -> {
+        change -> {
+          found.remove(change.view().asUuid());
+          viewOf(change).ifPresent(view -> found.put(view.sourceUuid(), view));
+        });
+  }
+
+  /**
+   * The selected view that a write to {@code system.views} defines. That of a time series is none.
+   */
+  Optional<CollectionSpec> viewOf(Operation write) {
+    Namespace name = write.view();
+    Doc options = write.body().without("_id").build();
+    return wants(name)
+            && options.has("viewOn")
+            && !options.text("viewOn").equals(name.buckets().collection())
+        ? Optional.of(specs.of(name.asUuid(), name, options, List.of(), Doc.EMPTY))
+        : Optional.empty();
+  }
+
+  public Reshuffle reshuffleBetween(long from, long through) throws InterruptedException {
+    var reshuffle = new Reshuffle(new HashSet<>(), new HashSet<>());
+    feed.forEachCommand(
+        from,
+        through,
+        command -> {
           switch (command.command()) {
-            case "create" -> reshuffle.created.add(uuid);
+            case "create" -> reshuffle.created.add(command.namespace());
             case "drop" -> reshuffle.names.add(command.namespace());
             case "renameCollection" ->
                 reshuffle.names.addAll(List.of(command.namespace(), command.renamedTo()));
@@ -148,45 +207,47 @@ public final class Survey {
     return reshuffle;
   }
 
-  /** The commands that act on one collection, each with that collection's UUID. */
-  private void forEachCommand(long from, long through, BiConsumer<UUID, Operation> action) {
-    oplog.forEachCommand(
-        from,
-        through,
-        entry -> {
-          Operation outer = Operation.of(entry);
-          boolean packed = outer.command().equals("applyOps");
-          for (Operation command : packed ? Unpacker.commandsIn(outer.body()) : List.of(outer)) {
-            if (command.uuid() != null) {
-              action.accept(command.uuid(), command);
-            }
-          }
-        });
-  }
-
   /**
    * A collection as it is now, under the name that it had at some earlier point. If it is gone, it
    * is described as bare: the stream will reach its drop before its copy can end.
    */
-  CollectionSpec describe(UUID uuid, Namespace name) {
-    Optional<Catalog.Entry> entry = catalog.find(name.database(), uuid);
-    while (entry.isPresent()) {
-      CollectionSpec spec = specOf(uuid, entry.get());
+  CollectionSpec describe(@Nullable UUID uuid, Namespace name) {
+    Supplier<Optional<Catalog.Entry>> lookUp =
+        () ->
+            uuid != null && feed.kind() == Feed.Kind.OPLOG
+                ? catalog.locate(name, uuid)
+                : catalog.find(name);
+    for (Optional<Catalog.Entry> entry = lookUp.get(); entry.isPresent(); ) {
+      Catalog.Entry listed = entry.get();
+      List<Doc> indexes = indexesOf(listed);
       // Indexes are listed by name, so they count only if the name stayed with the collection.
-      entry = catalog.find(name.database(), uuid);
-      if (entry.isPresent() && entry.get().namespace().equals(spec.namespace())) {
-        return spec.named(name);
+      entry = lookUp.get();
+      if (entry.isPresent() && entry.get().namespace().equals(listed.namespace())) {
+        return specs.of(
+            listed.uuid(),
+            name,
+            listed.options(),
+            indexes,
+            catalog.shardKeys().getOrDefault(name, Doc.EMPTY));
       }
     }
-    return new CollectionSpec(UUID.randomUUID(), uuid, name, Doc.EMPTY, List.of());
+    return specs.of(uuid == null ? UUID.randomUUID() : uuid, name, Doc.EMPTY, List.of(), Doc.EMPTY);
   }
 
-  private CollectionSpec specOf(UUID uuid, Catalog.Entry entry) {
-    return new CollectionSpec(
-        UUID.randomUUID(),
-        uuid,
-        entry.namespace(),
-        Support.portable(entry.options()),
-        catalog.indexes(entry.namespace()).committed());
+  /** The UUID that a name has now. */
+  Optional<UUID> uuidOf(Namespace name) {
+    return catalog.find(name).map(Catalog.Entry::uuid);
+  }
+
+  private CollectionSpec specOf(Catalog.Entry entry, Doc shardKey) {
+    return specs.of(entry.uuid(), entry.namespace(), entry.options(), indexesOf(entry), shardKey);
+  }
+
+  private List<Doc> indexesOf(Catalog.Entry entry) {
+    return switch (entry.type()) {
+      case "view" -> List.of();
+      case "timeseries" -> catalog.indexes(entry.namespace().buckets()).committed();
+      default -> catalog.indexes(entry.namespace()).committed();
+    };
   }
 }

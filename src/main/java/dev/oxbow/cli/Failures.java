@@ -1,6 +1,7 @@
 package dev.oxbow.cli;
 
 import dev.oxbow.failure.Halt;
+import dev.oxbow.failure.NeedsOlderDriver;
 import dev.oxbow.failure.Refusal;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -51,8 +52,8 @@ final class Failures {
 
   static int report(Throwable failure) {
     switch (failure) {
-      case Refusal refusal -> {
-        print(String.valueOf(refusal.getMessage()));
+      case Refusal _, NeedsOlderDriver _ -> {
+        print(String.valueOf(failure.getMessage()));
         return ExitCode.REFUSED;
       }
       case Halt halt -> print(String.valueOf(halt.getMessage()));

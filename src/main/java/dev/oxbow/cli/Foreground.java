@@ -1,5 +1,7 @@
 package dev.oxbow.cli;
 
+import dev.oxbow.failure.NeedsOlderDriver;
+import dev.oxbow.job.Consent;
 import dev.oxbow.job.Home;
 import dev.oxbow.job.Phase;
 import dev.oxbow.job.Reporter;
@@ -16,9 +18,9 @@ final class Foreground {
 
   private Foreground() {}
 
-  static int run(SyncRequest request) {
+  static int run(SyncRequest request, Consent consent) {
     Reporter reporter = TerminalReporter.orLog();
-    var sync = new Sync(request, Home.fromEnvironment(), reporter);
+    var sync = new Sync(request, Home.fromEnvironment(), reporter, consent);
     var exit = new CompletableFuture<Integer>();
     Runtime.getRuntime()
         .addShutdownHook(
@@ -36,6 +38,9 @@ final class Foreground {
       Sync.Outcome outcome = sync.run();
       reporter.notice(lastWords(outcome.status()));
       exit.complete(outcome.finished() ? ExitCode.DONE : ExitCode.RESUMABLE);
+    } catch (NeedsOlderDriver old) {
+      exit.complete(ExitCode.REFUSED);
+      throw old;
     } catch (IOException | InterruptedException | RuntimeException | Error failure) {
       exit.complete(Failures.report(failure));
     }

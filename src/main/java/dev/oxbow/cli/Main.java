@@ -1,5 +1,9 @@
 package dev.oxbow.cli;
 
+import dev.oxbow.failure.NeedsOlderDriver;
+import dev.oxbow.failure.Refusal;
+import dev.oxbow.mongo.Server;
+import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -9,7 +13,7 @@ import picocli.CommandLine.IVersionProvider;
 /** The {@code oxbow} command. */
 @Command(
     name = "oxbow",
-    description = "Moves or mirrors a live MongoDB replica set with no downtime.",
+    description = "Moves or mirrors a live MongoDB deployment with no downtime.",
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT,
     versionProvider = Main.Version.class,
@@ -18,6 +22,7 @@ import picocli.CommandLine.IVersionProvider;
     usageHelpWidth = 100,
     subcommands = {
       DemoCommand.class,
+      CheckCommand.class,
       SyncCommand.class,
       StatusCommand.class,
       ListCommand.class,
@@ -37,15 +42,32 @@ import picocli.CommandLine.IVersionProvider;
     })
 public final class Main implements Callable<Integer> {
   public static void main(String[] args) {
-    System.exit(commandLine().execute(args));
+    System.exit(run(args));
+  }
+
+  private static int run(String[] args) {
+    if (Server.isLegacyForced() && !OlderDriver.isInUse()) {
+      return OlderDriver.rerun(args);
+    }
+    CommandLine command =
+        commandLine()
+            .setExecutionExceptionHandler((failure, _, _) ->
+                failure instanceof NeedsOlderDriver && !OlderDriver.isInUse()
+                    ? OlderDriver.rerun(args)
+                    : Failures.report(failure));
+    try {
+      return command.execute(
+          ConfigFile.expand(List.of(args), command, System.getenv()).toArray(String[]::new));
+    } catch (Refusal refusal) {
+      return Failures.report(refusal);
+    }
   }
 
   static CommandLine commandLine() {
     return new CommandLine(new Main())
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
-        .setParameterExceptionHandler(Failures::usage)
-        .setExecutionExceptionHandler((failure, _, _) -> Failures.report(failure));
+        .setParameterExceptionHandler(Failures::usage);
   }
 
   @Override

@@ -1,12 +1,10 @@
 package dev.oxbow.cli;
 
-import dev.oxbow.failure.Refusal;
 import dev.oxbow.job.Home;
 import dev.oxbow.job.JobFiles;
 import dev.oxbow.job.Removal;
 import dev.oxbow.mongo.Side;
 import java.io.IOException;
-import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -65,8 +63,7 @@ final class RemovalCommands {
         description = "Needed if the target has a password, or the job ran on another machine.")
     private @Nullable String target;
 
-    @Option(names = "--yes", description = "Do not ask.")
-    private boolean yes;
+    @Mixin private Asking asking = new Asking();
 
     JobFiles files() throws IOException {
       return target != null && job.name != null ? Home.fromEnvironment().job(job.name) : job.find();
@@ -78,21 +75,7 @@ final class RemovalCommands {
           files.exists()
               ? Secrets.orSaved(Side.TARGET, target, files.saved().target())
               : Secrets.required(Side.TARGET, target),
-          this::requireConsent);
-    }
-
-    private void requireConsent(List<String> lines) {
-      lines.forEach(line -> System.out.println(Text.oneLine(line)));
-      if (yes) {
-        return;
-      }
-      String answer =
-          Terminal.find()
-              .orElseThrow(() -> new Refusal("Nothing was changed. Add --yes to go ahead."))
-              .readLine("Go ahead? [y/N] ");
-      if (answer == null || !answer.strip().matches("(?i)y(es)?")) {
-        throw new Refusal("Nothing was changed.");
-      }
+          asking);
     }
   }
 }

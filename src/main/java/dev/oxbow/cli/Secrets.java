@@ -56,6 +56,10 @@ final class Secrets {
         });
   }
 
+  static @Nullable String maskKey(@Nullable String option) {
+    return option != null ? option : System.getenv("OXBOW_MASK_KEY");
+  }
+
   private static String variable(Side side) {
     return "OXBOW_" + side.name();
   }

@@ -34,6 +34,9 @@ final class StatusCommand implements Callable<Integer> {
     } else {
       printJob(status, files);
       printCollections(status.collections());
+      status
+          .warnings()
+          .forEach(warning -> System.out.println("\nWarning: " + Text.oneLine(warning)));
     }
     return ExitCode.DONE;
   }

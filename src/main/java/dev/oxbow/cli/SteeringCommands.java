@@ -60,7 +60,12 @@ final class SteeringCommands {
           saved.request(
               Secrets.orSaved(Side.SOURCE, source, saved.source()),
               Secrets.orSaved(Side.TARGET, target, saved.target()),
-              Clock.systemUTC()));
+              saved.mirror() == null
+                  ? null
+                  : Secrets.orSaved(Side.CHECKPOINT, null, saved.mirror()),
+              Secrets.maskKey(null),
+              Clock.systemUTC()),
+          new Asking());
     }
   }
 

@@ -1,13 +1,17 @@
 package dev.oxbow.copy;
 
 import dev.oxbow.capture.Capture;
+import dev.oxbow.capture.Feed;
+import dev.oxbow.capture.Throttle;
 import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.CopyTarget;
 import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Range;
 import dev.oxbow.flow.ReplyBudget;
 import dev.oxbow.mongo.Catalog;
-import dev.oxbow.mongo.Deployment;
+import dev.oxbow.select.Selection;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.BlockingQueue;
@@ -21,14 +25,22 @@ import java.util.stream.IntStream;
  * others, because only a collection whose copy has begun gathers dirty keys.
  */
 public final class Copier {
-  private final Deployment source;
+  private static final int MEASURERS = 4;
+
+  private final Feed feed;
+  private final Selection selection;
+  private final Throttle throttle;
   private final Capture capture;
+
   private final ReplyBudget budget;
   private final BlockingQueue<CopyTarget> unmeasured = new LinkedBlockingQueue<>();
   private final BlockingDeque<Crew.Task> work = new LinkedBlockingDeque<>();
 
-  public Copier(Deployment source, Capture capture, ReplyBudget budget) {
-    this.source = source;
+  public Copier(
+      Feed feed, Selection selection, Throttle throttle, Capture capture, ReplyBudget budget) {
+    this.feed = feed;
+    this.selection = selection;
+    this.throttle = throttle;
     this.capture = capture;
     this.budget = budget;
   }
@@ -38,11 +50,13 @@ public final class Copier {
   }
 
   public void start(Crew crew, int workers) {
-    crew.start(() -> {
-      while (!Thread.currentThread().isInterrupted()) {
-        measure(unmeasured.take());
-      }
-    });
+    for (int i = 0; i < Math.min(workers, MEASURERS); i++) {
+      crew.start(() -> {
+        while (!Thread.currentThread().isInterrupted()) {
+          measure(unmeasured.take());
+        }
+      });
+    }
     for (int i = 0; i < workers; i++) {
       crew.start(() -> {
         while (!Thread.currentThread().isInterrupted()) {
@@ -53,29 +67,40 @@ public final class Copier {
   }
 
   private void measure(CopyTarget target) {
-    Catalog.Size size = new Catalog(source).size(target.spec().namespace());
+    Catalog.Size size =
+        new Catalog(feed.source()).size(target.spec().storage(target.spec().sourceName()));
     target.expect(size.documents());
     work.addLast(() -> begin(target, size));
   }
 
   private void begin(CopyTarget target, Catalog.Size size) {
     CollectionSpec spec = target.spec();
-    long mustCover = capture.beginCopy(spec.id());
+    var scan =
+        new Scan(
+            feed,
+            target,
+            selection.reshaperOf(spec.sourceName()),
+            size,
+            capture.beginCopy(spec.id()));
     if (target.ranges().isEmpty()) {
-      target.plan(new RangePlanner(source).plan(spec.namespace(), spec.sourceUuid(), size));
+      target.spread(RangePlanner.shardBounds(scan));
+      target.plan(RangePlanner.plan(scan));
     }
     List<Range> ranges = target.ranges();
-    int[] open =
-        IntStream.range(0, ranges.size()).filter(index -> !ranges.get(index).done()).toArray();
-    if (open.length == 0) {
-      capture.endCopy(spec.id());
-    }
-    var scan = new RangeCopy.Scan(target, mustCover, size.bytes() / Math.max(1, size.documents()));
-    var left = new AtomicInteger(open.length);
-    for (int i = open.length - 1; i >= 0; i--) {
-      int index = open[i];
+    var tasks = new ArrayList<Crew.Task>();
+    // Neighbouring ranges would all go to one shard.
+    int perShard = Math.ceilDiv(ranges.size(), target.shards());
+    IntStream.range(0, ranges.size())
+        .boxed()
+        .filter(index -> !ranges.get(index).done())
+        .sorted(Comparator.comparing(index -> index % perShard))
+        .forEach(index ->
+            tasks.add(() -> new RangeCopy(scan, budget, throttle, index, ranges.get(index)).run()));
+    tasks.add(() -> Strays.doubt(scan, throttle));
+    var left = new AtomicInteger(tasks.size());
+    for (Crew.Task task : tasks.reversed()) {
       work.addFirst(() -> {
-        new RangeCopy(source, budget, scan, index, ranges.get(index)).run();
+        task.run();
         if (left.decrementAndGet() == 0) {
           capture.endCopy(spec.id());
         }

@@ -3,66 +3,65 @@ package dev.oxbow.copy;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.bson.Key;
+import dev.oxbow.capture.Throttle;
 import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.CopyTarget;
 import dev.oxbow.flow.Range;
 import dev.oxbow.flow.ReplyBudget;
+import dev.oxbow.mongo.Commands;
 import dev.oxbow.mongo.Cursor;
-import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.ServerError;
 import dev.oxbow.mongo.Session;
+import dev.oxbow.mongo.Side;
+import dev.oxbow.select.Reshaper;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Copies one range in the order of the {@code _id} index, and saves how far it has come as it goes.
- */
+/** Copies one range, and saves how far it has come as it goes. */
 final class RangeCopy {
   private static final Duration SAVE_EVERY = Duration.ofSeconds(2);
   private static final Duration RETRY_AFTER = Duration.ofMillis(200);
   private static final Doc ID_INDEX = Doc.json("{_id: 1}");
   private static final Key MAX_KEY = Doc.json("{_id: {$maxKey: 1}}").id();
-  private static final int QUERY_PLAN_KILLED = 175;
-  private static final int CURSOR_NOT_FOUND = 43;
 
-  /**
-   * What the ranges of one collection share.
-   *
-   * @param mustCover the time that no read may be older than
-   */
-  record Scan(CopyTarget target, long mustCover, long averageDocumentBytes) {}
+  /** CursorNotFound, CappedPositionLost and QueryPlanKilled. */
+  private static final Set<Integer> CURSOR_LOST = Set.of(ServerError.CURSOR_NOT_FOUND, 136, 175);
 
-  private final Deployment source;
-  private final ReplyBudget budget;
   private final Scan scan;
+  private final Reshaper reshaper;
+  private final ReplyBudget budget;
+  private final Throttle throttle;
   private final CopyTarget.RangeWriter writer;
   private final Doc batchSize;
   private Range progress;
   private long savedAtNanos = System.nanoTime();
 
-  RangeCopy(Deployment source, ReplyBudget budget, Scan scan, int index, Range range) {
-    this.source = source;
-    this.budget = budget;
+  RangeCopy(Scan scan, ReplyBudget budget, Throttle throttle, int index, Range range) {
     this.scan = scan;
-    this.writer = scan.target.writer(index);
+    this.reshaper = scan.reshaper();
+    this.budget = budget;
+    this.throttle = throttle;
+    this.writer = scan.target().writer(index);
     this.progress = range;
-    long fitting = Batches.MAX_BYTES / Math.max(1, scan.averageDocumentBytes);
+    long bytes = scan.averageDocumentBytes();
+    long fitting = Math.min(Batches.MAX_BYTES / bytes, throttle.mostAtOnce(bytes));
     this.batchSize =
         Doc.builder().put("batchSize", Math.clamp(fitting, 1, Batches.MAX_ITEMS)).build();
   }
 
   /** Returns when the range is done, or the collection has left the job. */
   void run() throws InterruptedException {
-    String name = scan.target.spec().namespace().collection();
-    while (!scan.target.isDropped()) {
+    String name = scan.name().collection();
+    while (!scan.target().isDropped()) {
       try {
         read(name);
         return;
       } catch (ServerError failed) {
-        boolean cursorLost =
-            failed.code() == QUERY_PLAN_KILLED || failed.code() == CURSOR_NOT_FOUND;
-        if (failed.side() != source.side() || !(failed.isWrongCollection() || cursorLost)) {
+        if (failed.side() != Side.SOURCE
+            || !(failed.isWrongCollection() || CURSOR_LOST.contains(failed.code()))) {
           throw failed;
         }
         String renamed = failed.actualCollection();
@@ -77,26 +76,56 @@ final class RangeCopy {
   }
 
   private void read(String name) throws InterruptedException {
-    Key last = progress.last();
-    Key min = last != null ? last : progress.min();
-    if (!MAX_KEY.equals(min)) {
-      copyAll(between(find(name), min, last));
+    if (progress.ordered()) {
+      readInOrder(name);
+    } else {
+      progress = Range.unordered();
+      copyAll(find(name, Doc.EMPTY));
     }
-    // A scan with only a lower bound ends just before the one id that sorts last.
-    if (min != null && progress.max() == null && !MAX_KEY.equals(last)) {
-      copyAll(find(name).put("filter", MAX_KEY.toDoc()).build());
-    }
-    if (!scan.target.isDropped()) {
+    if (!scan.target().isDropped()) {
       writer.save(progress.finished());
     }
   }
 
-  private void copyAll(Doc find) throws InterruptedException {
-    try (Session session = source.openSession();
-        Cursor cursor = session.open(scan.target.spec().namespace().database(), find)) {
-      while (!cursor.isExhausted() && !scan.target.isDropped()) {
-        copyBatch(cursor);
-        if (System.nanoTime() - savedAtNanos > SAVE_EVERY.toNanos() && !cursor.isExhausted()) {
+  /** Index bounds cross BSON types, where {@code $gt} would stay within one. */
+  private void readInOrder(String name) throws InterruptedException {
+    Key last = onSource(progress.last());
+    Key min = last != null ? last : onSource(progress.min());
+    Key max = onSource(progress.max());
+    if (!MAX_KEY.equals(min)) {
+      // On a sharded source the last key is read again, as another shard may hold it too.
+      boolean sharded = scan.source().server().isSharded();
+      Doc notAgain =
+          last == null || sharded ? Doc.EMPTY : Doc.builder().begin("_id").put("$ne", last).build();
+      copyAll(
+          find(name, notAgain)
+              .put("hint", ID_INDEX)
+              .put("sort", sharded ? ID_INDEX : null)
+              .put("min", min == null ? null : min.toDoc())
+              .put("max", max == null ? null : max.toDoc()));
+    }
+    // A scan with only a lower bound ends just before the one id that sorts last.
+    if (min != null && max == null && !MAX_KEY.equals(last)) {
+      copyAll(find(name, MAX_KEY.toDoc()));
+    }
+  }
+
+  private @Nullable Key onSource(@Nullable Key stored) {
+    return stored == null ? null : reshaper.toSource(stored);
+  }
+
+  private DocBuilder find(String name, Doc condition) {
+    return Commands.find(name, reshaper.narrow(condition)).addAll(batchSize);
+  }
+
+  private void copyAll(DocBuilder find) throws InterruptedException {
+    try (Session session = scan.source().openSession();
+        Cursor cursor = session.open(scan.name().database(), scan.guarded(find))) {
+      while (!cursor.isExhausted() && !scan.target().isDropped()) {
+        throttle.pay(copyBatch(cursor), cursor.batchBytes());
+        if (System.nanoTime() - savedAtNanos > SAVE_EVERY.toNanos()
+            && !cursor.isExhausted()
+            && progress.ordered()) {
           writer.save(progress);
           savedAtNanos = System.nanoTime();
         }
@@ -104,37 +133,35 @@ final class RangeCopy {
     }
   }
 
-  private void copyBatch(Cursor cursor) throws InterruptedException {
+  private int copyBatch(Cursor cursor) throws InterruptedException {
     try (var room = budget.reserve()) {
-      List<Doc> documents = cursor.next(batchSize);
+      List<Doc> read = cursor.next(batchSize);
       room.shrinkTo(cursor.batchBytes());
-      if (!documents.isEmpty()) {
+      if (!read.isEmpty()) {
+        List<Doc> documents = read.stream().map(reshaper::apply).toList();
+        if (scan.source().server().isSharded()) {
+          doubtRepeated(documents);
+        }
         writer.write(documents);
         progress = progress.through(documents.getLast().id(), documents.size());
       }
+      return read.size();
     }
   }
 
-  private DocBuilder find(String name) {
-    return Doc.builder()
-        .put("find", name)
-        .put("collectionUUID", scan.target.spec().sourceUuid())
-        .put("hint", ID_INDEX)
-        .addAll(batchSize)
-        .put("readConcern", Deployment.readAfter("majority", scan.mustCover));
-  }
-
-  /** Index bounds cross BSON types, where {@code $gt} would stay within one. */
-  private Doc between(DocBuilder find, @Nullable Key min, @Nullable Key copiedAlready) {
-    if (min != null) {
-      find.put("min", min.toDoc());
+  /**
+   * One id twice in a row is either on two shards or on its way between them. Reading it again
+   * tells which.
+   */
+  private void doubtRepeated(List<Doc> documents) {
+    var repeated = new HashSet<Key>();
+    Key previous = progress.last();
+    for (Doc document : documents) {
+      if (document.id().equals(previous)) {
+        repeated.add(document.id());
+      }
+      previous = document.id();
     }
-    if (progress.max() != null) {
-      find.put("max", progress.max().toDoc());
-    }
-    if (copiedAlready != null) {
-      find.begin("filter").begin("_id").put("$ne", copiedAlready);
-    }
-    return find.build();
+    scan.target().doubt(repeated);
   }
 }

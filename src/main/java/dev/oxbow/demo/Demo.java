@@ -4,7 +4,6 @@ import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import dev.oxbow.flow.Crew;
 import dev.oxbow.job.Home;
-import dev.oxbow.job.Mode;
 import dev.oxbow.job.Phase;
 import dev.oxbow.job.Reporter;
 import dev.oxbow.job.Status;
@@ -16,7 +15,6 @@ import dev.oxbow.local.Program;
 import dev.oxbow.local.Programs;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Side;
-import dev.oxbow.select.Selection;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -107,17 +105,12 @@ public final class Demo implements AutoCloseable {
 
   private Sync sync(Until until, Reporter watcher) {
     var request =
-        new SyncRequest(
+        SyncRequest.usual(
             Endpoint.parse(Side.SOURCE, sets.getFirst().uri()),
             Endpoint.parse(Side.TARGET, sets.getLast().uri()),
-            Selection.of(List.of(), List.of()),
             "demo",
-            Mode.ALL,
-            null,
-            until,
-            false,
-            SyncRequest.DEFAULT_PARALLELISM);
-    return new Sync(request, new Home(directory), watcher);
+            until);
+    return new Sync(request, new Home(directory), watcher, lines -> lines.forEach(watcher::notice));
   }
 
   private final class StopAfterFollowing implements Reporter {

@@ -16,7 +16,8 @@ public sealed interface Change extends Event {
   record Replace(UUID collection, Key key, Doc document) implements Change {}
 
   /**
-   * A diff in the oplog's own format, valid only for the version that the changes before it leave.
+   * A diff in either of the oplog's own formats, valid only for the version that the changes before
+   * it leave.
    */
   record Delta(UUID collection, Key key, Doc diff) implements Change {}
 

@@ -1,6 +1,8 @@
 package dev.oxbow.flow;
 
 import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.Key;
+import java.util.Collection;
 import java.util.List;
 
 /**
@@ -21,7 +23,24 @@ public interface CopyTarget {
   /** For the progress display. */
   void expect(long documents);
 
+  /** How many parts of the target can load side by side. */
+  int shards();
+
+  /** Before the plan: gives each shard its part of the collection, between these shard keys. */
+  void spread(List<Doc> bounds);
+
+  /** If it holds an earlier copy, shows the keys of that, batch by batch. */
+  void forEachEarlier(Batch<Key> action) throws InterruptedException;
+
+  /** Puts keys on record as dirty. */
+  void doubt(Collection<Key> keys);
+
   RangeWriter writer(int range);
+
+  /** Takes some items. */
+  interface Batch<T> {
+    void accept(List<T> items) throws InterruptedException;
+  }
 
   /** Takes one range's documents, from one thread. */
   interface RangeWriter {

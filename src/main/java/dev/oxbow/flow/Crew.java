@@ -1,9 +1,13 @@
 package dev.oxbow.flow;
 
 import java.time.Duration;
+import java.util.Collection;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +23,22 @@ public final class Crew implements AutoCloseable {
   private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
   private int running;
   private @Nullable Throwable failure;
+
+  /** Does something to every item, to some at once. */
+  public static <T> void forEach(Collection<T> items, int atOnce, Consumer<T> action)
+      throws InterruptedException {
+    Queue<T> left = new ConcurrentLinkedQueue<>(items);
+    try (var crew = new Crew()) {
+      for (int i = 0; i < Math.min(atOnce, items.size()); i++) {
+        crew.start(() -> {
+          for (T next; !Thread.currentThread().isInterrupted() && (next = left.poll()) != null; ) {
+            action.accept(next);
+          }
+        });
+      }
+      crew.await();
+    }
+  }
 
   public synchronized void start(Task task) {
     running++;

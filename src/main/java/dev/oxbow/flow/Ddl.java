@@ -17,8 +17,14 @@ public sealed interface Ddl extends Event {
    */
   record Created(CollectionSpec spec, boolean needsCopy, @Nullable UUID replaced) implements Ddl {}
 
-  /** A collection is dropped, or renamed out of the selection. */
-  record Dropped(CollectionSpec spec) implements Ddl {}
+  /**
+   * A collection is dropped, or renamed out of the selection.
+   *
+   * @param kept whether the target keeps it all the same
+   */
+  record Dropped(CollectionSpec spec, boolean kept) implements Ddl {}
+
+  record Sharded(CollectionSpec spec) implements Ddl {}
 
   record Renamed(CollectionSpec spec, @Nullable UUID replaced) implements Ddl {}
 

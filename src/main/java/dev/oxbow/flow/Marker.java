@@ -19,6 +19,12 @@ public sealed interface Marker extends Event {
   /** The stream has reached the time at which it was told to end. */
   record Ended() implements Marker {}
 
+  /** The stream cannot go past this position. It is a barrier, as DDL is. */
+  record Halted(String message) implements Marker {}
+
+  /** The flow has shown every collection and index that the source had at this time. */
+  record Surveyed(long timestamp) implements Marker {}
+
   /** The target's version of these documents is unknown. It is always safe to call a key dirty. */
   record Dirty(UUID id, UUID collection, List<Key> keys) implements Marker {
     /** Stores the keys in groups that are small enough for one document each. */

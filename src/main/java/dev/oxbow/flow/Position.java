@@ -7,7 +7,8 @@ import java.time.Instant;
  * A point in the source's history. One timestamp can stand for many operations, so it counts those
  * too.
  *
- * @param timestamp of an oplog entry that exists, which is how a gap in history is noticed
+ * @param timestamp when the oplog is read directly, that of an entry that exists, which is how a
+ *     gap in history is noticed
  * @param operations how many of that entry's operations lie behind this point
  */
 public record Position(long timestamp, int operations) implements Comparable<Position> {

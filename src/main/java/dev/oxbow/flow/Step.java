@@ -14,8 +14,13 @@ public record Step(Position position, Event event) {
           case Marker.Dirty dirty ->
               dirty.keys().stream().mapToInt(Key::size).sum() + 40 * dirty.keys().size();
           case Ddl ddl -> ddl.spec().toDoc().size();
-          case Marker.Passed _, Marker.Ended _, Marker.Settled _, Marker.Copied _ -> 0;
+          case Marker _ -> 0;
         };
+  }
+
+  /** Whether everything before it must be committed first. */
+  public boolean isBarrier() {
+    return event instanceof Ddl || event instanceof Marker.Halted;
   }
 
   private static int payloadBytes(Change change) {

@@ -3,6 +3,9 @@ package dev.oxbow.fold;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.bson.Field;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -16,14 +19,17 @@ import org.bson.BsonType;
  * Applies the oplog's {@code $v: 2} diffs to raw documents.
  *
  * <p>A document's diff has sections: {@code d} deletes fields, {@code u} updates them in place,
- * {@code i} appends them, and {@code sNAME} is the diff of a field. An array's diff starts with
- * {@code a: true}, and has {@code l} for its new length, and {@code uN} and {@code sN} for its
- * elements.
+ * {@code i} appends them, {@code b} overwrites a part of their binary data, and {@code sNAME} is
+ * the diff of a field. An array's diff starts with {@code a: true}, and has {@code l} for its new
+ * length, and {@code uN} and {@code sN} for its elements.
  *
  * <p>The server replays a diff on any document and makes do. Here a diff that does not fit is a
  * sign that the document is not the version that the diff was made from, so there is no result.
  */
 public final class Diff {
+  /** The length and the subtype. */
+  private static final int BINARY_HEADER = 5;
+
   private sealed interface Edit {
     record Delete() implements Edit {}
 
@@ -32,6 +38,8 @@ public final class Diff {
     record MoveToEnd() implements Edit {}
 
     record Descend(Doc diff) implements Edit {}
+
+    record Overwrite(int offset, Field binary) implements Edit {}
   }
 
   private Diff() {}
@@ -40,7 +48,11 @@ public final class Diff {
     Doc result = document;
     for (Doc diff : diffs) {
       DocBuilder out = Doc.builder(result.size() + diff.size());
-      if (!patchDocument(result, diff, out)) {
+      boolean fits =
+          !diff.isEmpty() && diff.first().nameStartsWith('$')
+              ? Operators.apply(result, diff, out)
+              : patchDocument(result, diff, out);
+      if (!fits) {
         return Optional.empty();
       }
       result = out.build();
@@ -59,6 +71,12 @@ public final class Diff {
         section.asDoc().forEach(field -> edits.put(field.exactName(), new Edit.Update(field)));
       } else if (section.nameIs("i")) {
         section.asDoc().forEach(field -> edits.put(field.exactName(), new Edit.MoveToEnd()));
+      } else if (section.nameIs("b")) {
+        for (Field field : section.asDoc()) {
+          edits.put(
+              field.exactName(),
+              new Edit.Overwrite(field.asDoc().get("o").asInt(), field.asDoc().get("d")));
+        }
       } else {
         return false;
       }
@@ -75,6 +93,11 @@ public final class Diff {
         case null -> out.add(field);
         case Edit.Delete _, Edit.MoveToEnd _ -> {}
         case Edit.Update(Field value) -> out.add(value);
+        case Edit.Overwrite part -> {
+          if (!overwrite(field, part, out)) {
+            return false;
+          }
+        }
         case Edit.Descend(Doc inner) -> {
           if (!descend(field, inner, out)) {
             return false;
@@ -85,6 +108,20 @@ public final class Diff {
     out.addAll(diff.child("i"));
     return edits.entrySet().stream()
         .allMatch(edit -> edit.getValue() instanceof Edit.MoveToEnd || met.contains(edit.getKey()));
+  }
+
+  private static boolean overwrite(Field field, Edit.Overwrite part, DocBuilder out) {
+    byte[] before = field.valueBytes();
+    byte[] patch = part.binary.valueBytes();
+    if (field.type() != BsonType.BINARY || BINARY_HEADER + part.offset > before.length) {
+      return false;
+    }
+    byte[] after = Arrays.copyOf(before, Math.max(before.length, part.offset + patch.length));
+    System.arraycopy(
+        patch, BINARY_HEADER, after, BINARY_HEADER + part.offset, patch.length - BINARY_HEADER);
+    ByteBuffer.wrap(after).order(ByteOrder.LITTLE_ENDIAN).putInt(after.length - BINARY_HEADER);
+    out.addLike(field, after);
+    return true;
   }
 
   private static boolean descend(Field container, Doc diff, DocBuilder out) {

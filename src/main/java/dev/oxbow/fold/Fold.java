@@ -16,7 +16,12 @@ public final class Fold {
   private final Map<Key, Write> writes = new LinkedHashMap<>();
 
   public void add(Change change) {
-    writes.compute(change.key(), (key, earlier) -> after(earlier, key, change));
+    Write earlier = writes.get(change.key());
+    if (earlier != null && change instanceof Change.Insert) {
+      // Inserts stay in the source's order, which a capped collection shows.
+      writes.remove(change.key());
+    }
+    writes.put(change.key(), after(earlier, change.key(), change));
   }
 
   /** Drops what was gathered for a key that has turned dirty. */
@@ -32,7 +37,7 @@ public final class Fold {
     return switch (change) {
       case Change.Delete _ -> new Write(Kind.DELETE, key, null);
       case Change.Refetched(_, _, var document) ->
-          new Write(document == null ? Kind.DELETE : Kind.REWRITE, key, document);
+          new Write(document == null ? Kind.DELETE : Kind.RESTORE, key, document);
       case Change.Insert insert ->
           new Write(earlier == null ? Kind.INSERT : Kind.REWRITE, key, insert.document());
       case Change.Replace replace -> new Write(replacing(earlier), key, replace.document());
@@ -52,6 +57,7 @@ public final class Fold {
   private static Kind replacing(@Nullable Write earlier) {
     return switch (earlier == null ? Kind.REPLACE : earlier.kind()) {
       case INSERT -> Kind.INSERT;
+      case RESTORE -> Kind.RESTORE;
       case REPLACE, PATCH -> Kind.REPLACE;
       case REWRITE, DELETE -> Kind.REWRITE;
     };

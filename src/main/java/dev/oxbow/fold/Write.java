@@ -22,6 +22,11 @@ public record Write(Kind kind, Key key, @Nullable Doc document, List<Doc> diffs)
     REPLACE,
     /** The target may have anything under this key: delete, then insert. */
     REWRITE,
+    /**
+     * The same, for a document that the source has not moved: it may keep its place in a capped
+     * collection.
+     */
+    RESTORE,
     /** The target has the version that the diffs start from. */
     PATCH,
     DELETE
@@ -29,6 +34,11 @@ public record Write(Kind kind, Key key, @Nullable Doc document, List<Doc> diffs)
 
   Write(Kind kind, Key key, @Nullable Doc document) {
     this(kind, key, document, new ArrayList<>(0));
+  }
+
+  /** The same write, for a target that may have taken it already. */
+  public Write repeatable() {
+    return kind == Kind.INSERT ? new Write(Kind.REWRITE, key, document, diffs) : this;
   }
 
   /** The whole document to write, or nothing if the diffs do not fit. */

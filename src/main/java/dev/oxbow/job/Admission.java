@@ -8,8 +8,14 @@ import java.util.List;
 /**
  * A request that has passed every check.
  *
- * @param collections those that a new job begins with; a resumed job has its own on record
- * @param notices what the operator should know before it begins
+ * @param collections those that the job begins with; a resumed job has its own on record
+ * @param earlier for a refresh, those that it had
+ * @param losses what a refresh deletes on a scale that needs the operator's consent
  */
 record Admission(
-    JobRecord job, Position start, List<CollectionRecord> collections, List<String> notices) {}
+    JobRecord job,
+    Position start,
+    List<CollectionRecord> collections,
+    List<CollectionRecord> earlier,
+    List<String> losses,
+    List<String> notices) {}

@@ -35,9 +35,9 @@ record Ends(
     Identity to = Topology.identify(target);
     if (from.isSameAs(to)) {
       throw new Refusal(
-          "The source and the target are the same deployment, the replica set "
+          "The source and the target are the same deployment ("
               + from.setName()
-              + ". Point --target at the deployment to copy into.");
+              + "). Point --target at the deployment to copy into.");
     }
     String name = chosenName != null ? chosenName : defaultName(from, to);
 

@@ -1,25 +1,30 @@
 package dev.oxbow.job;
 
 import dev.oxbow.apply.Applier;
-import dev.oxbow.capture.Oplog;
+import dev.oxbow.capture.Feed;
 import dev.oxbow.failure.Halt;
 
 /** Decides, between two commits, whether a run has done what it was asked. */
 final class Goal {
   private final SyncRequest request;
-  private final Oplog oplog;
+  private final Feed feed;
+  private final boolean awaitsSurvey;
   private final Applier applier;
 
   /** The source's newest entry, as of a moment when the indexes were built; zero before that. */
   private long mustHold;
 
-  Goal(SyncRequest request, Oplog oplog, Applier applier) {
+  /**
+   * @param widened whether there are collections that only a survey will find
+   */
+  Goal(SyncRequest request, Feed feed, boolean widened, Applier applier) {
     this.request = request;
-    this.oplog = oplog;
+    this.feed = feed;
+    this.awaitsSurvey = widened || feed.missesDdl();
     this.applier = applier;
   }
 
-  boolean isReached() {
+  boolean isReached() throws InterruptedException {
     if (!request.hasGoal()) {
       return false;
     }
@@ -42,8 +47,9 @@ final class Goal {
       return false;
     }
     if (mustHold == 0) {
-      mustHold = oplog.newest();
+      mustHold = feed.acknowledged();
     }
-    return applier.reached().covers(mustHold);
+    return applier.reached().covers(mustHold)
+        && (!awaitsSurvey || applier.surveyedThrough() >= mustHold);
   }
 }

@@ -1,19 +1,16 @@
 package dev.oxbow.job;
 
+import dev.oxbow.accounts.AccountWriter;
 import dev.oxbow.apply.Expiry;
-import dev.oxbow.bson.Doc;
-import dev.oxbow.bson.DocBuilder;
+import dev.oxbow.apply.Undo;
 import dev.oxbow.failure.Halt;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.flow.Crew;
-import dev.oxbow.flow.Namespace;
+import dev.oxbow.ledger.AccountRecords;
 import dev.oxbow.ledger.CollectionRecord;
-import dev.oxbow.ledger.CollectionRecord.Origin;
 import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
-import dev.oxbow.mongo.Catalog;
-import dev.oxbow.mongo.Commands;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Identity;
@@ -23,18 +20,12 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
-import java.util.function.Consumer;
 
 /**
  * Ends a job for good, with or without the data that it wrote. Either can be run again if it is
  * interrupted.
  */
 public final class Removal {
-  /** Shows the operator what is about to happen, and throws a {@link Refusal} unless they agree. */
-  public interface Consent {
-    void require(List<String> lines);
-  }
 
   private interface Work {
     void on(Ledger ledger, JobRecord job) throws IOException, InterruptedException;
@@ -57,10 +48,20 @@ public final class Removal {
       var lines =
           new ArrayList<>(
               List.of("Resetting the job " + job.name() + " will, on " + endpoint.hosts() + ":"));
-      records.stream().map(Removal::fate).sorted().forEach(lines::add);
+      records.stream().map(record -> "  " + Undo.describe(record)).sorted().forEach(lines::add);
+      var accounts = new AccountRecords(ledger);
+      Patience.check(accounts::digests).keySet().stream()
+          .sorted()
+          .forEach(account -> lines.add("  drop the " + account));
       lines.add("  forget the job and its checkpoint");
       consent.require(lines);
-      finish(ledger, job, record -> undo(ledger.target(), record));
+      finish(
+          ledger,
+          job,
+          () -> {
+            ledger.collections().forEach(new Undo(ledger)::undo);
+            new AccountWriter(ledger.target()).dropAll(accounts);
+          });
     });
   }
 
@@ -78,7 +79,10 @@ public final class Removal {
                     + " that no job can complete; "
                     + "`oxbow reset` takes that data away instead."));
       }
-      finish(ledger, job, record -> Expiry.release(ledger.target(), record));
+      finish(
+          ledger,
+          job,
+          () -> ledger.collections().forEach(record -> Expiry.release(ledger.target(), record)));
     });
   }
 
@@ -127,58 +131,19 @@ public final class Removal {
     }
   }
 
-  private void finish(Ledger ledger, JobRecord job, Consumer<CollectionRecord> action)
+  private void finish(Ledger ledger, JobRecord job, Runnable work)
       throws IOException, InterruptedException {
     try (var _ = files.lock();
         Lease lease = Patience.check(() -> Lease.take(ledger, job, files.holder()));
         var keeper = new Crew()) {
       keeper.start(lease::keep);
       var _ = lease.beginEpoch(List.of(), 0);
-      ledger.collections().forEach(action);
+      ledger.redo();
+      work.run();
       ledger.delete();
       files.delete();
     } catch (ServerError failed) {
       throw new Halt(failed.withNextStep());
-    }
-  }
-
-  private static String fate(CollectionRecord record) {
-    Namespace name = record.spec().namespace();
-    return switch (record.origin()) {
-      case CREATED -> "  drop " + name;
-      case FOUND_EMPTY -> "  empty " + name + ", which was there, empty, before the job";
-      case ADOPTED -> "  keep " + name + ", which was filled before the job";
-    };
-  }
-
-  private static void undo(Deployment target, CollectionRecord record) {
-    Namespace name = record.spec().namespace();
-    var catalog = new Catalog(target);
-    // A run can be killed between creating a collection and noting its UUID. Nothing was written to
-    // it then.
-    UUID uuid =
-        record.targetUuid() != null
-            ? record.targetUuid()
-            : catalog
-                .find(name)
-                .filter(_ -> catalog.isEmpty(name))
-                .map(Catalog.Entry::uuid)
-                .orElse(null);
-    if (record.origin() != Origin.CREATED) {
-      Expiry.release(target, record);
-    }
-    if (uuid != null && record.origin() != Origin.ADOPTED) {
-      var _ =
-          Catalog.underCurrentName(
-              name,
-              current -> {
-                DocBuilder command =
-                    record.origin() == Origin.CREATED
-                        ? Doc.builder().put("drop", current)
-                        : Commands.delete(current, Doc.EMPTY);
-                return target.run(
-                    name.database(), Commands.durable(command.put("collectionUUID", uuid)));
-              });
     }
   }
 }

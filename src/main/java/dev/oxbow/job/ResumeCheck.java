@@ -1,14 +1,16 @@
 package dev.oxbow.job;
 
-import dev.oxbow.capture.Oplog;
-import dev.oxbow.failure.Refusal;
+import dev.oxbow.capture.Survey;
+import dev.oxbow.check.Findings;
+import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.Namespace;
 import dev.oxbow.flow.Position;
 import dev.oxbow.ledger.Checkpoint;
+import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.JobRecord;
-import dev.oxbow.ledger.Ledger;
 import dev.oxbow.select.Selection;
-import java.util.ArrayList;
+import dev.oxbow.select.Shape;
+import java.io.IOException;
 import java.util.List;
 
 /**
@@ -16,47 +18,125 @@ import java.util.List;
  * it.
  */
 final class ResumeCheck {
-  private ResumeCheck() {}
+  private static final String TOPIC = "resume";
 
-  static Admission admit(SyncRequest request, Ends ends, JobRecord job, Checkpoint checkpoint) {
-    var findings = new ArrayList<String>();
-    String startOver = "start over after `oxbow reset " + job.name() + "`";
-    Selection earlier = Selection.of(job.includes(), job.excludes());
-    Selection selection = request.selection();
-    if (!selection.narrows(earlier)) {
-      findings.add(
+  private final Preflight preflight;
+  private final SyncRequest request;
+  private final Findings findings;
+  private final JobRecord job;
+  private final Selection earlier;
+
+  ResumeCheck(Preflight preflight, JobRecord job) {
+    this.preflight = preflight;
+    this.request = preflight.request;
+    this.findings = preflight.findings;
+    this.job = job;
+    this.earlier =
+        Selection.of(job.scope().includes(), job.scope().excludes(), job.scope().renames());
+  }
+
+  Admission admit(Checkpoint checkpoint) throws IOException, InterruptedException {
+    requireSameMerge(request, job, findings);
+    checkTimes(checkpoint);
+    boolean widened = !request.scope(job.scope().widened()).equals(job.scope()) && checkSelection();
+    String at = Position.describe(checkpoint.position().timestamp());
+    if (findings.messages(Findings.Severity.BLOCKER).isEmpty()) {
+      preflight.feed.requireHistoryFrom(checkpoint.position().timestamp());
+      findings.ok(TOPIC, "The job " + job.name() + " can go on from " + at + ".");
+    }
+    return new Admission(
+        job.within(request.scope(widened || job.scope().widened())),
+        checkpoint.position(),
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of("Resuming the job " + job.name() + " from " + at + "."));
+  }
+
+  static void requireSameMerge(SyncRequest request, JobRecord job, Findings findings) {
+    if (request.conduct().merge() != job.scope().merge()) {
+      findings.block(
+          TOPIC,
           "The job "
               + job.name()
-              + " was started with "
-              + earlier
-              + ". Give the same again, "
-              + "give a second job its own --name, or "
-              + startOver
-              + ".");
-    } else if (!earlier.narrows(selection)) {
-      List<Namespace> abandoned =
-          new Ledger(ends.target(), job.name())
-              .collections().stream()
-                  .map(record -> record.spec().namespace())
-                  .filter(name -> !selection.contains(name))
-                  .toList();
-      abandoned.forEach(name ->
-          findings.add(
-              "The job "
-                  + job.name()
-                  + " already carries "
-                  + name
-                  + ", which a new --exclude leaves out. Take that --exclude away, or "
-                  + startOver
-                  + "."));
+              + " was started "
+              + (job.scope().merge() ? "with" : "without")
+              + " --merge. Do the same again, or start over after `oxbow reset "
+              + job.name()
+              + "`.");
     }
+  }
 
+  /** Says whether the selection may have grown. */
+  private boolean checkSelection() throws IOException, InterruptedException {
+    Selection selection = request.selection();
+    List<CollectionSpec> carried =
+        preflight.ledger.collections().stream()
+            .filter(record -> record.stage() != CollectionRecord.Stage.KEPT)
+            .map(CollectionRecord::spec)
+            .toList();
+    for (CollectionSpec spec : carried) {
+      Namespace name = spec.sourceName();
+      Shape shape = earlier.shapeOf(name);
+      if (!selection.contains(name)) {
+        refuse("already carries " + name + ", which is now left out");
+      } else if (!selection.targetOf(name).equals(spec.namespace())) {
+        refuse(
+            "writes "
+                + name
+                + " to "
+                + spec.namespace()
+                + ", and this command to "
+                + selection.targetOf(name));
+      } else if (!selection.shapeOf(name).equals(shape) || selection.isAmbiguous(name)) {
+        refuse(
+            "has copied "
+                + name
+                + " with another filter, other fields, other masks or another shardKey");
+      } else if (!shape.masks().isEmpty()
+          && !selection.maskFingerprint().equals(job.scope().maskFingerprint())) {
+        refuse("has masked " + name + " with another key");
+      }
+    }
+    if (!selection.mayWiden(earlier)) {
+      return false;
+    }
+    Survey.Result found = preflight.survey.take();
+    List<CollectionSpec> added =
+        found.collections().stream().filter(spec -> !earlier.contains(spec.sourceName())).toList();
+    preflight.checkCollections(
+        found,
+        added,
+        selection.includes().stream()
+            .filter(include -> !earlier.includes().contains(include))
+            .toList());
+    added.forEach(new Placement(preflight)::toCopy);
+    return true;
+  }
+
+  private void refuse(String what) {
+    findings.block(
+        TOPIC,
+        "The job "
+            + job.name()
+            + " "
+            + what
+            + ". It was started with "
+            + earlier
+            + ". Give that again, add --refresh to bring the target to the new selection, give a"
+            + " second job its own --name, or start over after `oxbow reset "
+            + job.name()
+            + "`.");
+  }
+
+  private void checkTimes(Checkpoint checkpoint) {
     SourceTime from = request.from();
     JobRecord.From began = job.from();
     if (from != null
         && (began == null
             || !(began.text().equals(from.text()) || began.timestamp() == from.first()))) {
-      findings.add(
+      findings.block(
+          TOPIC,
           "The job "
               + job.name()
               + " has its own checkpoint, at "
@@ -66,23 +146,13 @@ final class ResumeCheck {
     }
     long furthest = Math.max(checkpoint.furthest().timestamp(), job.surveyedAt());
     if (request.until() instanceof Until.Time(SourceTime until) && until.last() < furthest) {
-      findings.add(
+      findings.block(
+          TOPIC,
           "The target has already come to "
               + Position.describe(furthest)
               + ", past --until "
               + until
               + ". Give a later time, or --until caught-up.");
     }
-    Refusal.ifAny(findings);
-    new Oplog(ends.source()).requireHistoryFrom(checkpoint.position().timestamp());
-
-    String notice =
-        "Resuming the job "
-            + job.name()
-            + " from "
-            + Position.describe(checkpoint.position().timestamp())
-            + ".";
-    return new Admission(
-        job.excluding(selection.excludeTexts()), checkpoint.position(), List.of(), List.of(notice));
   }
 }

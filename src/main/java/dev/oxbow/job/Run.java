@@ -1,28 +1,38 @@
 package dev.oxbow.job;
 
+import dev.oxbow.accounts.Accounts;
 import dev.oxbow.apply.Applier;
 import dev.oxbow.apply.CopyLoader;
 import dev.oxbow.apply.Expiry;
 import dev.oxbow.apply.TargetCollection;
+import dev.oxbow.apply.Undo;
 import dev.oxbow.apply.WindowSize;
 import dev.oxbow.capture.Capture;
-import dev.oxbow.capture.Oplog;
+import dev.oxbow.capture.Feed;
 import dev.oxbow.capture.Standing;
+import dev.oxbow.capture.Throttle;
 import dev.oxbow.copy.Copier;
+import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.ReplyBudget;
 import dev.oxbow.flow.StepQueue;
 import dev.oxbow.ledger.Checkpoint;
+import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.Entries;
+import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Session;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +49,11 @@ final class Run implements AutoCloseable {
    */
   private static final int HEAP_PER_REPLY_BYTE = 14;
 
-  /** What stays the same from one run to the next. */
+  /**
+   * What stays the same from one run to the next.
+   *
+   * @param begun whether the admission is on record
+   */
   record Setting(
       SyncRequest request,
       Ends ends,
@@ -47,7 +61,14 @@ final class Run implements AutoCloseable {
       Ledger ledger,
       Lease lease,
       Path scratch,
-      WindowSize windowSize) {}
+      WindowSize windowSize,
+      Throttle throttle,
+      Warnings warnings,
+      AtomicBoolean begun) {
+    Feed feed() {
+      return Feed.of(ends.source(), Feed.Kind.valueOf(admission.job().feed()));
+    }
+  }
 
   private final Setting setting;
   private final SyncRequest request;
@@ -80,46 +101,70 @@ final class Run implements AutoCloseable {
     for (int i = 0; i <= request.parallelism(); i++) {
       sessions.add(ledger.target().openSession());
     }
-    Optional<Checkpoint> seen = ledger.checkpoint();
-    if (seen.isEmpty()) {
+    if (ledger.checkpoint().isEmpty()) {
       ledger.createTables();
     }
     long epoch = setting.lease.beginEpoch(sessions, request.parallelism());
     List<Entries> entries =
         sessions.stream().map(session -> new Entries(ledger, session, epoch)).toList();
-    Admission admission = setting.admission;
-    Optional<Checkpoint> saved = ledger.checkpoint();
-    if (saved.isEmpty() || !admission.job().equals(setting.ends.stored())) {
-      Entries first = entries.getFirst();
-      first
-          .session()
-          .transact(() -> {
-            first.mark(saved.orElse(Checkpoint.at(admission.start())));
-            first.save(admission.job());
-            first.save(saved.isEmpty() ? admission.collections() : List.of());
-          });
+    ledger.redo();
+    if (!setting.begun.get()) {
+      begin(entries.getFirst(), setting.admission);
+      setting.begun.set(true);
     }
     return entries;
   }
 
+  private void begin(Entries entries, Admission admission) throws InterruptedException {
+    Checkpoint saved = request.refresh() ? null : ledger.checkpoint().orElse(null);
+    if (saved != null && admission.job().equals(setting.ends.stored())) {
+      return;
+    }
+    var undo = new Undo(ledger);
+    Map<UUID, CollectionSpec> continued =
+        admission.collections().stream()
+            .map(CollectionRecord::spec)
+            .collect(Collectors.toMap(CollectionSpec::id, spec -> spec));
+    for (CollectionRecord old : admission.earlier()) {
+      CollectionSpec wanted = continued.get(old.spec().id());
+      if (wanted == null) {
+        undo.undo(old);
+      } else if (!wanted.isView()) {
+        undo.dropIndexesNotIn(old, wanted);
+      }
+    }
+    entries.transact(() -> {
+      entries.mark(saved != null ? saved : Checkpoint.at(admission.start()));
+      entries.save(admission.job());
+      if (saved == null) {
+        entries.forgetAll();
+        entries.save(admission.collections());
+      }
+    });
+  }
+
   private void work(List<Entries> entries) throws InterruptedException {
+    Feed feed = setting.feed();
+    Conduct conduct = request.conduct();
     var budget = new ReplyBudget(Runtime.getRuntime().maxMemory() / HEAP_PER_REPLY_BYTE);
     var queue = new StepQueue(QUEUE_BYTES);
     var applier =
         new Applier(
             ledger,
+            setting.lease,
             entries,
-            new Applier.Settings(request.strict(), setting.scratch, budget, setting.windowSize));
-    var reader = new Capture(setting.ends.source(), captureSettings(applier.checkpoint()), queue);
+            new Applier.Settings(
+                request.strict(), conduct.merge(), setting.scratch, budget, setting.windowSize));
+    var reader = new Capture(feed, captureSettings(applier), setting.throttle, queue);
     capture = reader;
     applier.recover(reader::restore);
-
-    var copier = new Copier(setting.ends.source(), reader, budget);
+    var feedback = new Applier.Feedback(reader::drifted, setting.warnings);
+    var copier = new Copier(feed, request.selection(), setting.throttle, reader, budget);
     Consumer<TargetCollection> copy =
-        collection -> copier.add(new CopyLoader(ledger, setting.lease, collection));
+        collection -> copier.add(new CopyLoader(ledger, setting.lease, collection, feedback));
     for (TargetCollection collection : applier.collections()) {
       switch (collection.stage()) {
-        case COPYING -> {
+        case COPYING, REFRESHING -> {
           reader.track(
               collection.spec(), collection.hasBegunCopy() ? Standing.COPYING : Standing.WAITING);
           copy.accept(collection);
@@ -128,34 +173,50 @@ final class Run implements AutoCloseable {
           reader.track(collection.spec(), Standing.COPYING);
           reader.adopt(collection.spec().id());
         }
-        case COPIED -> reader.track(collection.spec(), Standing.COPIED);
+        case COPIED, KEPT -> reader.track(collection.spec(), Standing.COPIED);
       }
     }
     crew.start(reader::run);
     copier.start(crew, request.parallelism());
     applier.indexer().start(crew);
+    Accounts.Choice choice = conduct.accountsFor(request.selection());
+    var accounts =
+        new Accounts(feed.source(), ledger, choice, request.selection(), setting.warnings);
+    if (choice != Accounts.Choice.NONE) {
+      crew.start(accounts::follow);
+    }
     underWay = applier;
-
-    var goal = new Goal(request, new Oplog(setting.ends.source()), applier);
+    var goal = new Goal(request, feed, setting.admission.job().scope().widened(), applier);
     applier.run(
         queue,
-        new Applier.Feedback(copy, reader::drifted),
+        feedback,
+        copy,
         () -> {
           goalReached = goal.isReached();
           return goalReached || ending;
         });
+    if (goalReached && choice != Accounts.Choice.NONE) {
+      accounts.compare();
+    }
     if (goalReached && request.mode() == Mode.COPY) {
       ledger.collections().forEach(record -> Expiry.release(ledger.target(), record));
     }
   }
 
-  private Capture.Settings captureSettings(Checkpoint checkpoint) {
+  private Capture.Settings captureSettings(Applier applier) {
+    JobRecord job = setting.admission.job();
     return new Capture.Settings(
         request.selection(),
-        checkpoint.position(),
-        setting.admission.job().surveyedAt(),
+        request.conduct().ddl(),
+        applier.checkpoint().position(),
+        job.surveyedAt(),
+        job.scope().widened(),
+        job.scope().merge(),
         request.until() instanceof Until.Time(SourceTime until) ? until.last() : Long.MAX_VALUE,
-        setting.scratch.resolve("dirty-keys"));
+        // A copy is of the present, and can only become consistent at the present.
+        () -> applier.checkpoint().wasConsistent() ? request.conduct().delay() : Duration.ZERO,
+        setting.scratch.resolve("dirty-keys"),
+        setting.warnings);
   }
 
   /** Present once every stage has started. */

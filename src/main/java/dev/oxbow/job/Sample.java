@@ -26,10 +26,13 @@ public final class Sample {
               nowhere,
               List.of(),
               List.of(),
+              List.of(),
               Mode.ALL,
               null,
               false,
-              1));
+              1,
+              Conduct.USUAL,
+              null));
       files.publish(Status.checking("sample", Instant.now().toString()));
     }
   }

@@ -23,10 +23,13 @@ public record SavedJob(
     Identity targetIdentity,
     List<String> includes,
     List<String> excludes,
+    List<String> renames,
     Mode mode,
     @Nullable String until,
     boolean strict,
-    int parallelism) {
+    int parallelism,
+    Conduct conduct,
+    @Nullable String mirror) {
   static final int FORMAT = 1;
 
   static SavedJob of(Ends ends, SyncRequest request) {
@@ -47,23 +50,34 @@ public record SavedJob(
         ends.targetIdentity(),
         request.selection().includeTexts(),
         request.selection().excludeTexts(),
+        request.selection().renameTexts(),
         request.mode(),
         until,
         request.strict(),
-        request.parallelism());
+        request.parallelism(),
+        request.conduct(),
+        request.mirror() == null ? null : request.mirror().toString());
   }
 
-  /** The same request again, given the connection strings with their secrets. */
-  public SyncRequest request(Endpoint from, Endpoint to, Clock clock) {
+  /** The same request again, given its secrets. */
+  public SyncRequest request(
+      Endpoint from,
+      Endpoint to,
+      @Nullable Endpoint checkpoint,
+      @Nullable String maskKey,
+      Clock clock) {
     return new SyncRequest(
         from,
         to,
-        Selection.of(includes, excludes),
+        Selection.of(includes, excludes, renames).keyedBy(maskKey),
         name,
         mode,
         null,
         until == null ? new Until.Stopped() : Until.parse(until, clock),
         strict,
-        parallelism);
+        parallelism,
+        conduct,
+        false,
+        checkpoint);
   }
 }

@@ -27,6 +27,7 @@ public record Status(
     @Nullable String oldestOplog,
     @Nullable String oldestOplogTime,
     String updatedAt,
+    List<String> warnings,
     List<Collection> collections) {
   static final int FORMAT = 1;
 
@@ -54,6 +55,7 @@ public record Status(
         null,
         null,
         now,
+        List.of(),
         List.of());
   }
 
@@ -79,6 +81,7 @@ public record Status(
         oldestOplog,
         oldestOplogTime,
         updatedAt,
+        warnings,
         collections);
   }
 }

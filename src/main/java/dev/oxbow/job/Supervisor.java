@@ -4,6 +4,7 @@ import dev.oxbow.failure.Halt;
 import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.Crew;
 import dev.oxbow.job.JobFiles.Wish;
+import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.ServerError;
 import java.io.IOException;
 import java.time.Duration;
@@ -27,6 +28,7 @@ final class Supervisor {
   private final Reporter reporter;
   private final BooleanSupplier interrupted;
   private final Watch watch;
+  private final @Nullable CheckpointMirror mirror;
   private final Crew keepers = new Crew();
   private final long startedNanos = System.nanoTime();
   private long publishedNanos = startedNanos - PUBLISH_EVERY.toNanos();
@@ -43,14 +45,24 @@ final class Supervisor {
     this.files = files;
     this.reporter = reporter;
     this.interrupted = interrupted;
-    this.watch = new Watch(setting.ends(), setting.lease());
+    this.watch = new Watch(setting);
+    Endpoint elsewhere = setting.request().mirror();
+    this.mirror =
+        elsewhere == null
+            ? null
+            : new CheckpointMirror(elsewhere, setting.ends().name(), setting.warnings());
   }
 
   /** Returns the last status, whose phase is {@code done} or {@code paused}. */
   Status supervise() throws IOException, InterruptedException {
-    try (keepers) {
+    try (mirror;
+        keepers) {
       keepers.start(setting.lease()::keep);
       keepers.start(watch::measure);
+      keepers.start(() -> setting.throttle().watch(setting.warnings()));
+      if (mirror != null) {
+        keepers.start(() -> mirror.follow(watch::applier));
+      }
       boolean done = false;
       for (boolean first = true; !done && wish != Wish.STOP; first = false) {
         done = attempt(!first);
@@ -59,6 +71,9 @@ final class Supervisor {
           idle();
         }
         paused = false;
+      }
+      if (mirror != null) {
+        watch.applier().ifPresent(mirror::write);
       }
       Status last = watch.status(false, null);
       boolean timeServed =
@@ -147,6 +162,7 @@ final class Supervisor {
               : setback == null ? null : "a retry: " + setback;
       Status status = watch.status(paused, hold);
       files.publish(status);
+      setting.warnings().tell(reporter);
       reporter.show(status);
     }
   }
@@ -155,6 +171,7 @@ final class Supervisor {
     Status last = watch.status(false, null);
     Status ended = last.unwatched(phase, false, last.consistent() && phase != Phase.FAILED, why);
     files.publish(ended);
+    setting.warnings().tell(reporter);
     return ended;
   }
 

@@ -2,15 +2,17 @@ package dev.oxbow.job;
 
 import dev.oxbow.apply.Expiry;
 import dev.oxbow.apply.WindowSize;
+import dev.oxbow.capture.Throttle;
+import dev.oxbow.check.Findings;
 import dev.oxbow.failure.Refusal;
-import dev.oxbow.ledger.Checkpoint;
 import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Deployment;
 import java.io.IOException;
 import java.time.Instant;
-import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 
 /** A job from the request to its end: check, take the lease, and run. */
 public final class Sync {
@@ -24,10 +26,12 @@ public final class Sync {
   private final SyncRequest request;
   private final Home home;
   private final Reporter reporter;
+  private final Consent consent;
   private volatile boolean stopRequested;
   private volatile boolean admitted;
 
-  public Sync(SyncRequest request, Home home, Reporter reporter) {
+  public Sync(SyncRequest request, Home home, Reporter reporter, Consent consent) {
+    this.consent = consent;
     this.request = request;
     this.home = home;
     this.reporter = reporter;
@@ -51,7 +55,18 @@ public final class Sync {
         throw files.alreadyRunning();
       }
       var ledger = new Ledger(target, ends.name());
-      Admission admission = Patience.check(() -> admit(ends, ledger));
+      var findings = new Findings();
+      Admission admission = Patience.check(() -> Preflight.run(request, ends, home, findings));
+      Refusal.ifAny(findings.messages(Findings.Severity.BLOCKER));
+      if (!admission.losses().isEmpty()) {
+        consent.require(
+            Stream.concat(
+                    Stream.of("The refresh will, on " + request.target().hosts() + ":"),
+                    admission.losses().stream().map(loss -> "  " + loss))
+                .toList());
+      }
+      var warnings = new Warnings();
+      findings.messages(Findings.Severity.WARNING).forEach(warnings);
       try (var _ = files.lock();
           Lease lease = takeLease(files, ledger, admission.job())) {
         admitted = true;
@@ -61,20 +76,21 @@ public final class Sync {
         announce(admission);
         var setting =
             new Run.Setting(
-                request, ends, admission, ledger, lease, files.directory(), new WindowSize());
+                request,
+                ends,
+                admission,
+                ledger,
+                lease,
+                files.directory(),
+                new WindowSize(),
+                new Throttle(source, request.conduct().limits()),
+                warnings,
+                new AtomicBoolean());
         Status last = new Supervisor(setting, files, reporter, () -> stopRequested).supervise();
         boolean openEnded = !request.hasGoal() && request.until() instanceof Until.Stopped;
         return new Outcome(last, last.phase() == Phase.DONE || openEnded);
       }
     }
-  }
-
-  private Admission admit(Ends ends, Ledger ledger) {
-    JobRecord stored = ends.stored();
-    Optional<Checkpoint> checkpoint = ledger.checkpoint();
-    return stored != null && checkpoint.isPresent()
-        ? ResumeCheck.admit(request, ends, stored, checkpoint.get())
-        : new StartCheck(request, ends).admit();
   }
 
   private static Lease takeLease(JobFiles files, Ledger ledger, JobRecord job)
@@ -96,8 +112,7 @@ public final class Sync {
     }
     if (request.mode() != Mode.COPY
         && admission.collections().stream().anyMatch(record -> Expiry.concerns(record.spec()))) {
-      reporter.notice(
-          "TTL indexes expire nothing on the target until `oxbow remove` ends the job.");
+      reporter.notice("Nothing expires on the target until `oxbow remove` ends the job.");
     }
   }
 }

@@ -1,8 +1,11 @@
 package dev.oxbow.job;
 
 import dev.oxbow.failure.Refusal;
+import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.select.Selection;
+import dev.oxbow.select.Shape;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param name null for the default, which comes from the identities of the two ends
  * @param parallelism how many ranges are copied at once, and the most lanes that a window is split
  *     into
+ * @param refresh whether to begin again, by comparing the target with the source
+ * @param mirror where to keep a copy of the checkpoint
  */
 public record SyncRequest(
     Endpoint source,
@@ -21,7 +26,10 @@ public record SyncRequest(
     @Nullable SourceTime from,
     Until until,
     boolean strict,
-    int parallelism) {
+    int parallelism,
+    Conduct conduct,
+    boolean refresh,
+    @Nullable Endpoint mirror) {
   public static final int DEFAULT_PARALLELISM = 8;
   private static final int MOST_PARALLELISM = 64;
 
@@ -39,10 +47,61 @@ public record SyncRequest(
           "--mode copy ends as soon as the target is consistent, not at a set time. "
               + "Leave out --until, or use --mode all.");
     }
+    if (refresh && mode == Mode.CHANGES) {
+      throw new Refusal(
+          "--refresh reads the whole source again, and --mode changes reads none of it. Leave one"
+              + " of them out.");
+    }
+    String exact =
+        strict
+            ? "--strict"
+            : conduct.delay().isPositive()
+                ? "--delay"
+                : until instanceof Until.Time ? "--until TIME" : null;
+    if (exact != null && selection.any(Shape::changesDocuments)) {
+      throw new Refusal(
+          exact
+              + " promises the source's state at a past moment, and documents that are filtered or"
+              + " lose or mask fields are read again as they are now. Leave "
+              + exact
+              + " out, or move those collections by a job of their own.");
+    }
+    if (conduct.delay().isPositive() && mode == Mode.COPY) {
+      throw new Refusal(
+          "--delay holds back the changes that follow a copy, and --mode copy follows none. Leave"
+              + " one of them out.");
+    }
     if (parallelism < 1 || parallelism > MOST_PARALLELISM) {
       throw new Refusal(
           "--parallel " + parallelism + " is out of range. Give 1 to " + MOST_PARALLELISM + ".");
     }
+  }
+
+  /** A request with every option as it is by default. */
+  public static SyncRequest usual(Endpoint source, Endpoint target, String name, Until until) {
+    return new SyncRequest(
+        source,
+        target,
+        Selection.of(List.of(), List.of(), List.of()),
+        name,
+        Mode.ALL,
+        null,
+        until,
+        false,
+        DEFAULT_PARALLELISM,
+        Conduct.USUAL,
+        false,
+        null);
+  }
+
+  JobRecord.Scope scope(boolean widened) {
+    return new JobRecord.Scope(
+        selection.includeTexts(),
+        selection.excludeTexts(),
+        selection.renameTexts(),
+        selection.maskFingerprint(),
+        conduct.merge(),
+        widened);
   }
 
   /** Whether the run has work that it can finish, as opposed to following until it is stopped. */

@@ -2,10 +2,8 @@ package dev.oxbow.job;
 
 import dev.oxbow.apply.Applier;
 import dev.oxbow.apply.TargetCollection;
-import dev.oxbow.capture.Oplog;
+import dev.oxbow.capture.Feed;
 import dev.oxbow.flow.Position;
-import dev.oxbow.ledger.CollectionRecord;
-import dev.oxbow.ledger.Lease;
 import dev.oxbow.mongo.ServerError;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,19 +20,23 @@ final class Watch {
   private static final Duration BEHIND = Duration.ofSeconds(2);
   private static final Duration SETTLING_STALLED_AFTER = Duration.ofMinutes(1);
 
-  private record Measurement(Duration lag, long oldestOplog, long takenAtNanos) {}
+  private record Measurement(Duration lag, Optional<Long> oldestOplog, long takenAtNanos) {}
 
   private final Ends ends;
-  private final Lease lease;
+  private final Run.Setting setting;
   private volatile @Nullable Applier applier;
   private volatile @Nullable Measurement measurement;
   private long driftedEarlier;
   private long fewestDirtyKeys = Long.MAX_VALUE;
   private long fewestDirtyKeysAtNanos;
 
-  Watch(Ends ends, Lease lease) {
-    this.ends = ends;
-    this.lease = lease;
+  Watch(Run.Setting setting) {
+    this.setting = setting;
+    this.ends = setting.ends();
+  }
+
+  Optional<Applier> applier() {
+    return Optional.ofNullable(applier);
   }
 
   /** Shows this run's figures from now on. Between runs, the last one's stay. */
@@ -48,13 +50,13 @@ final class Watch {
 
   /** Runs until interrupted. */
   void measure() throws InterruptedException {
-    var oplog = new Oplog(ends.source());
+    Feed feed = setting.feed();
     while (!Thread.currentThread().isInterrupted()) {
       Applier current = applier;
       try {
         if (current != null) {
           measurement =
-              new Measurement(oplog.lagOf(current.reached()), oplog.oldest(), System.nanoTime());
+              new Measurement(feed.lagOf(current.reached()), feed.oldest(), System.nanoTime());
         }
       } catch (ServerError _) {
         // The run meets the same trouble, and reports it.
@@ -91,6 +93,7 @@ final class Watch {
         last == null || System.nanoTime() - last.takenAtNanos > TOO_OLD_TO_SHOW.toNanos()
             ? null
             : last.lag;
+    Optional<Long> oldest = last == null ? Optional.empty() : last.oldestOplog;
     long checkpoint = current.checkpoint().position().timestamp();
     long dirtyKeys = sum(collections, Status.Collection::dirtyKeys);
     String waitingOn =
@@ -117,18 +120,21 @@ final class Watch {
         driftedEarlier + current.driftedKeys(),
         Position.text(checkpoint),
         Position.timeOf(checkpoint).toString(),
-        last == null ? null : Position.text(last.oldestOplog),
-        last == null ? null : Position.timeOf(last.oldestOplog).toString(),
+        oldest.map(Position::text).orElse(null),
+        oldest.map(first -> Position.timeOf(first).toString()).orElse(null),
         now,
+        setting.warnings().latest(),
         collections);
   }
 
   private Optional<String> stall() {
-    return lease
+    return setting
+        .lease()
         .trouble()
         .map(trouble -> "a retry: " + trouble)
         .or(ends.target()::stall)
-        .or(ends.source()::stall);
+        .or(ends.source()::stall)
+        .or(setting.throttle()::hold);
   }
 
   private String work(
@@ -148,6 +154,7 @@ final class Watch {
             ? ""
             : slowest.getFirst()
                 + (slowest.size() > 1 ? " and " + (slowest.size() - 1) + " more" : "");
+    Duration delay = setting.request().conduct().delay();
     return switch (phase) {
       case COPYING -> "the copy of " + names;
       case CATCHING_UP ->
@@ -159,15 +166,17 @@ final class Watch {
               : "changed documents of " + names + " to be read again";
       case INDEXING -> "the indexes of " + names;
       case CHECKING, FOLLOWING, PAUSED, DONE, FAILED ->
-          lag != null && lag.compareTo(BEHIND) > 0
+          lag != null && lag.compareTo(BEHIND.plus(delay)) > 0
               ? "the target to take the backlog"
-              : "new changes";
+              : delay.isPositive()
+                  ? "the --delay of " + Durations.text(delay) + " to pass"
+                  : "new changes";
     };
   }
 
   private static Status.Collection summary(TargetCollection collection) {
     Phase phase;
-    if (collection.stage() == CollectionRecord.Stage.COPYING && !collection.hasFinishedRanges()) {
+    if (collection.stage().readsSource() && !collection.hasFinishedRanges()) {
       phase = Phase.COPYING;
     } else if (!collection.isConsistent()) {
       phase = Phase.CATCHING_UP;

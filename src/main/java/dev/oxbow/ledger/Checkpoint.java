@@ -1,6 +1,7 @@
 package dev.oxbow.ledger;
 
 import dev.oxbow.bson.Doc;
+import dev.oxbow.flow.Namespace;
 import dev.oxbow.flow.Position;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -9,20 +10,29 @@ import org.jspecify.annotations.Nullable;
  * How far the target has come.
  *
  * @param applied the changes that the job has applied in all its runs
+ * @param wasConsistent whether the target has ever been consistent, which is when a delay begins
  * @param plan a window beyond the position that some lanes may have committed
  * @param pendingDdl a command that the position has passed, and that the target may not have run
  *     yet
  */
 public record Checkpoint(
-    Position position, long applied, @Nullable Plan plan, @Nullable PendingDdl pendingDdl) {
+    Position position,
+    long applied,
+    boolean wasConsistent,
+    @Nullable Plan plan,
+    @Nullable PendingDdl pendingDdl) {
   /** A window that is split into lanes. It starts at the checkpoint. */
   public record Plan(UUID id, Position to, int lanes) {}
 
-  /** A command that is safe to repeat until the next step. */
-  public record PendingDdl(String database, Doc command) {}
+  /**
+   * A command that is safe to repeat until the next step.
+   *
+   * @param uuid that of the collection which it is meant for
+   */
+  public record PendingDdl(Namespace subject, UUID uuid, Doc command) {}
 
   public static Checkpoint at(Position position) {
-    return new Checkpoint(position, 0, null, null);
+    return new Checkpoint(position, 0, false, null, null);
   }
 
   static Checkpoint fromDoc(Doc stored) {
@@ -31,6 +41,7 @@ public record Checkpoint(
     return new Checkpoint(
         Position.fromDoc(stored.child("position")),
         stored.get("applied").asLong(),
+        stored.isTrue("wasConsistent"),
         plan.isEmpty()
             ? null
             : new Plan(
@@ -39,20 +50,31 @@ public record Checkpoint(
                 plan.get("lanes").asInt()),
         ddl.isEmpty()
             ? null
-            : new PendingDdl(ddl.get("database").asString(), ddl.child("command")));
+            : new PendingDdl(
+                Namespace.parse(ddl.text("subject")),
+                ddl.get("uuid").asUuid(),
+                Doc.fromBase64(ddl.text("command"))));
   }
 
   public Checkpoint advancedTo(Position reached, int changes) {
     return new Checkpoint(
-        reached, applied + changes, plan != null && plan.to.isAfter(reached) ? plan : null, null);
+        reached,
+        applied + changes,
+        wasConsistent,
+        plan != null && plan.to.isAfter(reached) ? plan : null,
+        null);
+  }
+
+  public Checkpoint consistent() {
+    return new Checkpoint(position, applied, true, plan, pendingDdl);
   }
 
   public Checkpoint planning(Plan next) {
-    return new Checkpoint(position, applied, next, null);
+    return new Checkpoint(position, applied, wasConsistent, next, null);
   }
 
   public Checkpoint pending(@Nullable PendingDdl ddl) {
-    return new Checkpoint(position, applied, plan, ddl);
+    return new Checkpoint(position, applied, wasConsistent, plan, ddl);
   }
 
   /** Whether it lies between windows and between source transactions, with no DDL half done. */
@@ -66,7 +88,11 @@ public record Checkpoint(
   }
 
   Doc toDoc() {
-    var doc = Doc.builder().put("position", position.toDoc()).put("applied", applied);
+    var doc =
+        Doc.builder()
+            .put("position", position.toDoc())
+            .put("applied", applied)
+            .put("wasConsistent", wasConsistent);
     if (plan != null) {
       doc.begin("plan")
           .put("id", plan.id)
@@ -76,8 +102,9 @@ public record Checkpoint(
     }
     if (pendingDdl != null) {
       doc.begin("pendingDdl")
-          .put("database", pendingDdl.database)
-          .put("command", pendingDdl.command);
+          .put("subject", pendingDdl.subject.toString())
+          .put("uuid", pendingDdl.uuid)
+          .put("command", pendingDdl.command.toBase64());
     }
     return doc.build();
   }

@@ -2,7 +2,6 @@ package dev.oxbow.ledger;
 
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
-import dev.oxbow.bson.Field;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.mongo.Identity;
 import java.util.List;
@@ -11,21 +10,30 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a job was set up to do.
  *
+ * @param feed how it reads the source's history, which its positions depend on
  * @param from where it began, if it took over a target that was filled another way
  * @param surveyedAt the time at which the source had exactly the job's first collections
  */
 public record JobRecord(
-    String name,
-    Identity source,
-    List<String> includes,
-    List<String> excludes,
-    @Nullable From from,
-    long surveyedAt) {
+    String name, Identity source, Scope scope, String feed, @Nullable From from, long surveyedAt) {
   /** The version of everything that a job stores in {@code __oxbow}. */
   public static final int FORMAT = 1;
 
   /** A {@code --from}. The text is kept because "2h ago" means another time on every run. */
   public record From(String text, long timestamp) {}
+
+  /**
+   * What it moves, as the operator wrote it.
+   *
+   * @param widened whether more was selected after the survey
+   */
+  public record Scope(
+      List<String> includes,
+      List<String> excludes,
+      List<String> renames,
+      String maskFingerprint,
+      boolean merge,
+      boolean widened) {}
 
   static JobRecord fromDoc(Doc stored) {
     String name = stored.get("_id").asString();
@@ -41,21 +49,24 @@ public record JobRecord(
               + ". Use a newer Oxbow.");
     }
     Doc source = stored.child("source");
-    Field from = stored.find("from");
+    Doc from = stored.child("from");
     return new JobRecord(
         name,
-        new Identity(
-            source.get("id").asString(), source.get("setName").asString(), source.strings("hosts")),
-        stored.strings("includes"),
-        stored.strings("excludes"),
-        from == null
-            ? null
-            : new From(from.asDoc().get("text").asString(), from.asDoc().get("ts").asLong()),
+        new Identity(source.text("id"), source.text("setName"), source.strings("hosts")),
+        new Scope(
+            stored.strings("includes"),
+            stored.strings("excludes"),
+            stored.strings("renames"),
+            stored.text("maskFingerprint"),
+            stored.isTrue("merge"),
+            stored.isTrue("widened")),
+        stored.text("feed"),
+        from.isEmpty() ? null : new From(from.text("text"), from.get("ts").asLong()),
         stored.get("surveyedAt").asLong());
   }
 
-  public JobRecord excluding(List<String> patterns) {
-    return new JobRecord(name, source, includes, patterns, from, surveyedAt);
+  public JobRecord within(Scope changed) {
+    return new JobRecord(name, source, changed, feed, from, surveyedAt);
   }
 
   DocBuilder fields() {
@@ -67,8 +78,13 @@ public record JobRecord(
             .put("setName", source.setName())
             .putStrings("hosts", source.hosts())
             .end()
-            .putStrings("includes", includes)
-            .putStrings("excludes", excludes)
+            .putStrings("includes", scope.includes)
+            .putStrings("excludes", scope.excludes)
+            .putStrings("renames", scope.renames)
+            .put("maskFingerprint", scope.maskFingerprint)
+            .put("merge", scope.merge)
+            .put("widened", scope.widened)
+            .put("feed", feed)
             .putTimestamp("surveyedAt", surveyedAt);
     return from == null
         ? fields

@@ -4,6 +4,7 @@ import static dev.oxbow.flow.Namespace.OXBOW_DATABASE;
 
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
+import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.Marker;
 import dev.oxbow.flow.Range;
 import dev.oxbow.mongo.Commands;
@@ -18,7 +19,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads one job's stored state. What must change together with the data is written by {@link
@@ -30,10 +30,13 @@ public final class Ledger {
   static final String COLLECTIONS = "collections";
   static final String RANGES = "ranges";
   static final String DIRTY = "dirty";
+  static final String OWNERS = "owners";
+  static final String ACCOUNTS = "accounts";
   static final String CHECKPOINT_SLOT = "checkpoint";
 
   /** The job's own document is last, so that an interrupted removal can be run again. */
-  private static final List<String> TABLES = List.of(MARKERS, DIRTY, RANGES, COLLECTIONS, JOBS);
+  private static final List<String> TABLES =
+      List.of(MARKERS, DIRTY, RANGES, OWNERS, ACCOUNTS, COLLECTIONS, JOBS);
 
   private final Deployment target;
   private final String job;
@@ -86,6 +89,32 @@ public final class Ledger {
         .map(marker -> Checkpoint.fromDoc(marker.child("checkpoint")));
   }
 
+  /** Completes the last commit on a standalone server. */
+  public void redo() {
+    target
+        .findOne(OXBOW_DATABASE, Commands.find(MARKERS, marker(CHECKPOINT_SLOT).build()).build())
+        .filter(marker -> marker.has("redo"))
+        .ifPresent(
+            marker -> Doc.fromBase64(marker.text("redo")).docs("commands").forEach(this::run));
+  }
+
+  public Optional<JobRecord> stored() {
+    return jobs(target).stream().filter(record -> record.name().equals(job)).findAny();
+  }
+
+  /** With no checkpoint to go with: it is always safe to call a key dirty. */
+  public void addDirty(List<Marker.Dirty> groups) {
+    insertsOf(groups).forEach(insert -> run(Commands.durable(insert)));
+  }
+
+  List<DocBuilder> insertsOf(List<Marker.Dirty> groups) {
+    List<Doc> documents =
+        groups.stream().map(group -> group.toDoc().without().put("job", job).build()).toList();
+    return Batches.split(documents, Doc::size).stream()
+        .map(batch -> Commands.insert(DIRTY, batch))
+        .toList();
+  }
+
   public Set<Integer> lanesDone(Checkpoint.Plan plan) {
     var lanes = new HashSet<Integer>();
     forEach(
@@ -99,19 +128,19 @@ public final class Ledger {
     return records;
   }
 
-  /** The other job that writes to a target collection, if any. */
-  public Optional<String> otherOwner(@Nullable UUID targetUuid) {
-    Doc find =
-        Doc.builder()
-            .put("find", COLLECTIONS)
-            .begin("filter")
-            .put("targetUuid", targetUuid)
-            .begin("job")
-            .put("$ne", job)
-            .build();
-    return targetUuid == null
-        ? Optional.empty()
-        : target.findOne(OXBOW_DATABASE, find).map(other -> other.get("job").asString());
+  /**
+   * The other job that writes to a target collection, if any. One that merges too may be passed
+   * over.
+   */
+  public Optional<String> otherOwner(UUID targetUuid, boolean exceptMerging) {
+    DocBuilder filter =
+        Doc.builder().put("targetUuid", targetUuid).begin("job").put("$ne", job).end();
+    if (exceptMerging) {
+      filter.begin("origin").put("$ne", CollectionRecord.Origin.MERGED.name());
+    }
+    return target
+        .findOne(OXBOW_DATABASE, Commands.find(COLLECTIONS, filter.build()).build())
+        .map(other -> other.text("job"));
   }
 
   /** Whether the target's documents are what the source held at the checkpoint. */
@@ -119,7 +148,9 @@ public final class Ledger {
     Doc anyDirty = Doc.builder().put("find", DIRTY).put("filter", ofJob().build()).build();
     return checkpoint().map(Checkpoint::isClean).orElse(true)
         && collections().stream()
-            .allMatch(record -> record.stage() == CollectionRecord.Stage.COPIED)
+            .allMatch(record ->
+                record.stage() == CollectionRecord.Stage.COPIED
+                    || record.stage() == CollectionRecord.Stage.KEPT)
         && target.findOne(OXBOW_DATABASE, anyDirty).isEmpty();
   }
 
@@ -203,7 +234,7 @@ public final class Ledger {
     return Doc.builder().put("_id", id).build();
   }
 
-  private void forEach(String table, DocBuilder filter, Consumer<Doc> action) {
+  void forEach(String table, DocBuilder filter, Consumer<Doc> action) {
     target.forEach(
         OXBOW_DATABASE,
         Doc.builder().put("find", table).put("filter", filter.build()).build(),

@@ -4,27 +4,31 @@ import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Field;
 import dev.oxbow.flow.Namespace;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** Lists what a deployment holds right now. */
 public final class Catalog {
   /**
-   * One line of {@code listCollections}.
+   * A collection or a view. A time series and its buckets are one entry, with the buckets' UUID.
    *
    * @param type "collection", "view" or "timeseries"
-   * @param uuid absent for a view
+   * @param uuid made from the name, where the server gives none
    */
-  public record Entry(Namespace namespace, String type, @Nullable UUID uuid, Doc options) {}
+  public record Entry(Namespace namespace, String type, UUID uuid, Doc options) {}
 
   /** A collection's indexes, and whether others are still being built. */
   public record Indexes(List<Doc> committed, boolean building) {}
 
   /** A collection's size by the server's running count, which is only an estimate. */
   public record Size(long documents, long bytes) {}
+
+  /** The view through which clients see a time series. */
+  private static final String BUCKETED = "view of buckets";
 
   private final Deployment deployment;
 
@@ -63,12 +67,30 @@ public final class Catalog {
   }
 
   public List<Entry> collections(String database) {
-    return list(database, Doc.EMPTY);
+    return list(database, Doc.EMPTY).stream()
+        .filter(entry -> !entry.type().equals(BUCKETED))
+        .toList();
   }
 
   public Optional<Entry> find(Namespace namespace) {
-    Doc filter = Doc.builder().put("name", namespace.collection()).build();
-    return list(namespace.database(), filter).stream().findFirst();
+    // A plain name is the only filter that spares the server a look at every collection.
+    Optional<Entry> entry = named(namespace);
+    return entry.filter(found -> found.type().equals(BUCKETED)).isPresent()
+        ? named(namespace.buckets())
+        : entry;
+  }
+
+  private Optional<Entry> named(Namespace namespace) {
+    return list(namespace.database(), Doc.builder().put("name", namespace.collection()).build())
+        .stream()
+        .findFirst();
+  }
+
+  /** A collection by its UUID, under the name that it had or another in the same database. */
+  public Optional<Entry> locate(Namespace lastKnown, UUID uuid) {
+    return find(lastKnown)
+        .filter(entry -> entry.uuid().equals(uuid))
+        .or(() -> find(lastKnown.database(), uuid));
   }
 
   public Optional<Entry> find(String database, UUID uuid) {
@@ -76,21 +98,53 @@ public final class Catalog {
   }
 
   private List<Entry> list(String database, Doc filter) {
-    var entries = new ArrayList<Entry>();
     Doc command = Doc.builder().put("listCollections", 1).put("filter", filter).build();
-    deployment.forEach(
-        database,
-        command,
-        line -> {
-          Field uuid = line.child("info").find("uuid");
-          entries.add(
-              new Entry(
-                  new Namespace(database, line.get("name").asString()),
-                  line.get("type").asString(),
-                  uuid == null ? null : uuid.asUuid(),
-                  line.child("options").detach()));
-        });
-    return entries;
+    return deployment.list(database, command).stream().map(line -> entry(database, line)).toList();
+  }
+
+  private static Entry entry(String database, Doc line) {
+    var name = new Namespace(database, line.get("name").asString());
+    Field given = line.child("info").find("uuid");
+    UUID uuid = given == null ? name.asUuid() : given.asUuid();
+    Doc options = line.child("options");
+    if (!name.visible().equals(name) && options.has("timeseries")) {
+      return new Entry(
+          name.visible(),
+          "timeseries",
+          uuid,
+          options.without("validator", "clusteredIndex").build());
+    }
+    String type = line.get("type").asString();
+    return new Entry(
+        name,
+        !type.equals("timeseries")
+            ? type
+            : given == null ? BUCKETED : "time series without buckets",
+        uuid,
+        options.detach());
+  }
+
+  /** The key of each sharded collection. */
+  public Map<Namespace, Doc> shardKeys() {
+    var keys = new HashMap<Namespace, Doc>();
+    if (deployment.server().isSharded()) {
+      Doc sharded = Doc.json("{dropped: {$ne: true}, unsplittable: {$ne: true}}");
+      deployment.forEach(
+          "config",
+          Commands.find("collections", sharded).build(),
+          line -> keys.put(Namespace.parse(line.text("_id")), line.child("key").detach()));
+    }
+    return keys;
+  }
+
+  /** The names of the shards that take new data. */
+  public List<String> shards() {
+    return !deployment.server().isSharded()
+        ? List.of()
+        : deployment.run("admin", Doc.json("{listShards: 1}")).docs("shards").stream()
+            .filter(shard -> !shard.isTrue("draining"))
+            .map(shard -> shard.text("_id"))
+            .toList();
   }
 
   /** None, if there is no such collection. */
@@ -127,27 +181,23 @@ public final class Catalog {
 
   /** Zero, if there is no such collection. */
   public Size size(Namespace namespace) {
-    Doc command =
-        Doc.builder()
-            .put("aggregate", namespace.collection())
-            .putDocs(
-                "pipeline",
-                List.of(
-                    Doc.json("{$collStats: {storageStats: {}}}"),
-                    Doc.json(
-                        "{$project: {count: '$storageStats.count', size: '$storageStats.size'}}")))
-            .put("cursor", Doc.EMPTY)
-            .build();
+    List<Doc> pipeline =
+        List.of(
+            Doc.json("{$collStats: {storageStats: {}}}"),
+            Doc.json(
+                "{$project: {count: {$ifNull: ['$storageStats.count',"
+                    + " '$storageStats.timeseries.bucketCount']}, size: '$storageStats.size'}}"));
     try {
-      Doc stats =
-          deployment
-              .run(namespace.database(), command)
-              .child("cursor")
-              .docs("firstBatch")
-              .getFirst();
-      return new Size(stats.get("count").asLong(), stats.get("size").asLong());
+      List<Doc> shards =
+          deployment.list(
+              namespace.database(), Commands.aggregate(namespace.collection(), pipeline).build());
+      return new Size(
+          shards.stream().mapToLong(shard -> shard.number("count")).sum(),
+          shards.stream().mapToLong(shard -> shard.number("size")).sum());
     } catch (ServerError failed) {
-      if (!failed.isWrongCollection()) {
+      // Before 4.4, the error for a missing collection has no code of its own.
+      if (!failed.isWrongCollection()
+          && (failed.isPassing() || find(namespace.visible()).isPresent())) {
         throw failed;
       }
       return new Size(0, 0);

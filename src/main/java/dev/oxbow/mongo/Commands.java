@@ -4,7 +4,7 @@ import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
 import java.util.List;
 
-/** The write commands, left open for further options. */
+/** The common commands, left open for further options. */
 public final class Commands {
   private static final int ROOM_PER_ITEM = 8;
 
@@ -34,6 +34,17 @@ public final class Commands {
 
   public static Doc set(DocBuilder fields) {
     return Doc.builder().put("$set", fields.build()).build();
+  }
+
+  public static DocBuilder find(String collection, Doc filter) {
+    return Doc.builder(filter.size() + 256).put("find", collection).put("filter", filter);
+  }
+
+  public static DocBuilder aggregate(String collection, List<Doc> pipeline) {
+    return Doc.builder()
+        .put("aggregate", collection)
+        .putDocs("pipeline", pipeline)
+        .put("cursor", Doc.EMPTY);
   }
 
   /** Outside a transaction: the reply waits until a majority has the write. */

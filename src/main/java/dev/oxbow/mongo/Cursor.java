@@ -1,6 +1,7 @@
 package dev.oxbow.mongo;
 
 import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.Field;
 import dev.oxbow.flow.Namespace;
 import java.util.List;
 
@@ -14,6 +15,8 @@ public final class Cursor implements AutoCloseable {
   private String collection = "";
   private long readTimestamp;
   private int batchBytes;
+  private long clusterTime;
+  private String resumeToken = "";
 
   Cursor(Session session, String database, Doc command) {
     this.session = session;
@@ -43,7 +46,11 @@ public final class Cursor implements AutoCloseable {
     // After a failure the server has closed the cursor, or cannot be told to.
     id = 0;
     opened = true;
-    Doc cursor = session.run(database, request).child("cursor");
+    Doc reply = session.run(database, request);
+    Doc cursor = reply.child("cursor");
+    Field time = reply.child("$clusterTime").find("clusterTime");
+    clusterTime = time == null ? 0 : time.asLong();
+    resumeToken = cursor.child("postBatchResumeToken").text("_data");
     id = cursor.get("id").asLong();
     collection = Namespace.parse(cursor.get("ns").asString()).collection();
     batchBytes = cursor.size();
@@ -55,6 +62,16 @@ public final class Cursor implements AutoCloseable {
 
   public int batchBytes() {
     return batchBytes;
+  }
+
+  /** Nothing that the last batch shows was logged after this time. */
+  public long clusterTime() {
+    return clusterTime;
+  }
+
+  /** How far a change stream has come. Empty if the server did not say. */
+  public String resumeToken() {
+    return resumeToken;
   }
 
   /** The cluster time that a snapshot read shows. */

@@ -4,6 +4,7 @@ import com.mongodb.ClientSessionOptions;
 import com.mongodb.ConnectionString;
 import com.mongodb.MongoClientSettings;
 import com.mongodb.MongoException;
+import com.mongodb.MongoIncompatibleDriverException;
 import com.mongodb.ReadPreference;
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;
@@ -12,20 +13,25 @@ import com.mongodb.connection.ClusterConnectionMode;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Field;
 import dev.oxbow.bson.Key;
+import dev.oxbow.failure.NeedsOlderDriver;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs raw commands on a deployment's primary. Every failure comes back as a {@link ServerError}.
+ * Runs raw commands on a deployment's primary, or on the member that a source's read preference
+ * names. Every failure comes back as a {@link ServerError}.
  */
 public final class Deployment implements AutoCloseable {
   public static final Doc MAJORITY = Doc.json("{w: 'majority'}");
@@ -39,11 +45,18 @@ public final class Deployment implements AutoCloseable {
 
   private final Endpoint endpoint;
   private final MongoClient client;
+  private final ReadPreference readPreference;
+  private final AtomicLong latestOperation = new AtomicLong();
+  private volatile @Nullable Server server;
   private final Map<Thread, Call> calls = new ConcurrentHashMap<>();
 
   private Deployment(Endpoint endpoint, boolean discoverMembers) {
     this.endpoint = endpoint;
     ConnectionString uri = endpoint.connectionString();
+    readPreference =
+        endpoint.side() == Side.SOURCE
+            ? Objects.requireNonNullElse(uri.getReadPreference(), ReadPreference.primary())
+            : ReadPreference.primary();
     var settings =
         MongoClientSettings.builder()
             .applicationName("oxbow")
@@ -52,6 +65,7 @@ public final class Deployment implements AutoCloseable {
                     FIND_SERVER_WITHIN.toMillis(), TimeUnit.MILLISECONDS))
             .applyConnectionString(uri)
             .readPreference(ReadPreference.primary())
+            .applyToClusterSettings(cluster -> cluster.serverSelector(new StickySelector()))
             // Strings copied from an application often carry limits that an index build or a tail
             // would exceed.
             .applyToSocketSettings(socket -> socket.readTimeout(0, TimeUnit.SECONDS))
@@ -62,6 +76,10 @@ public final class Deployment implements AutoCloseable {
               .filter(compressor -> !compressor.getName().equals("snappy"))
               .toList());
     }
+    Tls.contextOf(endpoint)
+        .ifPresent(context ->
+            settings.applyToSslSettings(
+                ssl -> ssl.enabled(!Boolean.FALSE.equals(uri.getSslEnabled())).context(context)));
     if (discoverMembers) {
       settings.applyToClusterSettings(cluster -> cluster.mode(ClusterConnectionMode.MULTIPLE));
     }
@@ -116,6 +134,28 @@ public final class Deployment implements AutoCloseable {
     return endpoint.side();
   }
 
+  /** As it was when the deployment was last identified. */
+  public Server server() {
+    Server known = server;
+    return known != null ? known : recognize();
+  }
+
+  Server recognize() {
+    Server now = Server.of(side(), hello(), readPreference.isSecondaryOk());
+    server = now;
+    return now;
+  }
+
+  /** The latest time that a reply has shown, whichever member sent it. */
+  public long latestOperation() {
+    return latestOperation.get();
+  }
+
+  /** Runs a command that a source's secondary would refuse. */
+  public Doc runOnPrimary(String database, Doc command) {
+    return send(null, ReadPreference.primary(), database, command);
+  }
+
   public Doc hello() {
     return run("admin", HELLO);
   }
@@ -143,26 +183,20 @@ public final class Deployment implements AutoCloseable {
 
   Doc run(@Nullable ClientSession session, String database, Doc command) {
     String name = command.first().name();
-    Doc reply = send(session, database, command);
+    Doc reply = send(session, readPreference, database, command);
     for (Doc error : reply.docs("writeErrors")) {
       throw ServerError.of(side(), name, error);
     }
     return reply;
   }
 
-  /** Like {@link #run}, but documents that are there already are passed over. */
-  public Doc insertIfAbsent(String database, Doc unorderedInsert) {
-    Doc reply = send(null, database, unorderedInsert);
-    for (Doc error : reply.docs("writeErrors")) {
-      Doc index = error.child("keyPattern");
-      if (index.isEmpty() || !index.without("_id").build().isEmpty()) {
-        throw ServerError.of(side(), "insert", error);
-      }
-    }
-    return reply;
+  /** Like {@link #run}, but the reply's write errors are left to the caller. */
+  public Doc attempt(String database, Doc write) {
+    return send(null, readPreference, database, write);
   }
 
-  private Doc send(@Nullable ClientSession session, String database, Doc command) {
+  private Doc send(
+      @Nullable ClientSession session, ReadPreference where, String database, Doc command) {
     String name = command.first().name();
     Doc reply =
         watched(
@@ -171,9 +205,13 @@ public final class Deployment implements AutoCloseable {
               var on = client.getDatabase(database);
               return Doc.of(
                   session == null
-                      ? on.runCommand(command.toBson(), RawBsonDocument.class)
-                      : on.runCommand(session, command.toBson(), RawBsonDocument.class));
+                      ? on.runCommand(command.toBson(), where, RawBsonDocument.class)
+                      : on.runCommand(session, command.toBson(), where, RawBsonDocument.class));
             });
+    Field time = reply.find("operationTime");
+    if (time != null) {
+      latestOperation.accumulateAndGet(time.asLong(), Math::max);
+    }
     Field unconfirmed = reply.find("writeConcernError");
     if (unconfirmed != null) {
       throw ServerError.of(side(), name, unconfirmed.asDoc());
@@ -194,6 +232,13 @@ public final class Deployment implements AutoCloseable {
     }
   }
 
+  /** All the documents of a small result. */
+  public List<Doc> list(String database, Doc command) {
+    var documents = new ArrayList<Doc>();
+    forEach(database, command, documents::add);
+    return documents;
+  }
+
   /** The first document of a {@code find} with a limit of one. */
   public Optional<Doc> findOne(String database, Doc find) {
     Doc once = find.without().put("limit", 1).put("singleBatch", true).build();
@@ -204,6 +249,13 @@ public final class Deployment implements AutoCloseable {
     calls.put(Thread.currentThread(), new Call(command, System.nanoTime()));
     try {
       return call.get();
+    } catch (MongoIncompatibleDriverException _) {
+      throw new NeedsOlderDriver(
+          "The "
+              + side()
+              + " ("
+              + endpoint.hosts()
+              + ") runs a MongoDB older than 3.6. Upgrade it to 3.6 first.");
     } catch (MongoException failed) {
       throw ServerError.of(side(), command, failed);
     } finally {

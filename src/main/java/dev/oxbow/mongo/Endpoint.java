@@ -3,8 +3,12 @@ package dev.oxbow.mongo;
 import com.mongodb.ConnectionString;
 import com.mongodb.MongoException;
 import dev.oxbow.failure.Refusal;
+import dev.oxbow.flow.Namespace;
+import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -98,6 +102,22 @@ public final class Endpoint {
 
   ConnectionString connectionString() {
     return parsed;
+  }
+
+  /** The value of an option, in whatever letter case its name is written. */
+  Optional<String> option(String name) {
+    Matcher option = Pattern.compile("(?i)[?&]" + name + "=([^&]*)").matcher(uri);
+    return option.find()
+        ? Optional.of(
+            URLDecoder.decode(option.group(1).replace("+", "%2B"), StandardCharsets.UTF_8))
+        : Optional.empty();
+  }
+
+  /** The database and the collection after the hosts, or these where it names none. */
+  public Namespace namespaceOr(Namespace usual) {
+    return new Namespace(
+        Objects.requireNonNullElse(parsed.getDatabase(), usual.database()),
+        Objects.requireNonNullElse(parsed.getCollection(), usual.collection()));
   }
 
   public String hosts() {

@@ -6,7 +6,8 @@ import java.util.List;
 /**
  * Which deployment this is, whatever the connection string calls it.
  *
- * @param id the replica set's own id, which is new when a set is rebuilt, even from a backup
+ * @param id the deployment's own id. A replica set's is new when the set is rebuilt, even from a
+ *     backup.
  * @param hosts its members, and the addresses by which it was reached
  */
 public record Identity(String id, String setName, List<String> hosts) {

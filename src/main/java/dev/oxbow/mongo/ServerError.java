@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class ServerError extends RuntimeException {
   public static final int UNAUTHORIZED = 13;
   public static final int AUTHENTICATION_FAILED = 18;
+  public static final int CURSOR_NOT_FOUND = 43;
   public static final int NAMESPACE_NOT_FOUND = 26;
   public static final int INDEX_NOT_FOUND = 27;
   public static final int NAMESPACE_EXISTS = 48;
@@ -34,11 +35,24 @@ public final class ServerError extends RuntimeException {
   private static final Pattern DEEPEST_CAUSE =
       Pattern.compile("(?s).*(?:exception=|caused by )\\{[\\w.$]+: ([^}]*)}");
 
-  /**
-   * LockTimeout, WriteConflict, SnapshotUnavailable and TemporarilyUnavailable: nothing was
-   * committed.
-   */
-  private static final Set<Integer> CONFLICTS = Set.of(24, 112, 246, 365);
+  private static final Set<Integer> CONFLICTS =
+      Set.of(
+          // LockTimeout, WriteConflict, SnapshotUnavailable and TemporarilyUnavailable
+          24,
+          112,
+          246,
+          365,
+          // A chunk or a database has moved, or is moving
+          63,
+          150,
+          249,
+          250,
+          272,
+          343,
+          13388);
+
+  /** Unauthorized, CommandNotFound, CommandNotSupported, and Atlas's own refusal. */
+  private static final Set<Integer> FORBIDDEN = Set.of(UNAUTHORIZED, 59, 115, 8000);
 
   /**
    * TransactionTooLarge, TransactionExceededLifetimeLimitSeconds and TransactionTooLargeForCache.
@@ -77,7 +91,10 @@ public final class ServerError extends RuntimeException {
           NO_SUCH_TRANSACTION,
           11601,
           // An index build or a drop that is in the way, or was given up
+          46,
+          117,
           215,
+          234,
           276,
           285,
           12586,
@@ -101,7 +118,7 @@ public final class ServerError extends RuntimeException {
   }
 
   /** From a failed reply, or one of a reply's write errors. */
-  static ServerError of(Side side, String command, Doc error) {
+  public static ServerError of(Side side, String command, Doc error) {
     Field code = error.find("code");
     Field text = error.find("errmsg");
     int number = code == null ? 0 : code.asInt();
@@ -185,10 +202,16 @@ public final class ServerError extends RuntimeException {
     return PASSING.contains(code) || isConflict() || isOversized();
   }
 
+  /** Whether this user, or any user of this service, may not do that. */
+  public boolean isForbidden() {
+    return FORBIDDEN.contains(code);
+  }
+
   public boolean isUnreachable() {
     return code == UNREACHABLE;
   }
 
+  /** Whether nothing was committed, and the same may succeed at once. */
   public boolean isConflict() {
     return CONFLICTS.contains(code);
   }

@@ -5,6 +5,7 @@ import com.mongodb.TransactionOptions;
 import com.mongodb.WriteConcern;
 import com.mongodb.client.ClientSession;
 import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.flow.Crew;
 
 /** One server session, for one thread at a time: the home of its cursors and transactions. */
@@ -35,6 +36,21 @@ public final class Session implements AutoCloseable {
   /** A cursor on this command's results. Nothing is sent until its first batch is asked for. */
   public Cursor open(String database, Doc command) {
     return new Cursor(this, database, command);
+  }
+
+  /**
+   * Runs one read as a transaction of its own, which is the only way to read a snapshot before 5.0.
+   * The driver's transactions cannot be given a time, so this one is spelled out.
+   */
+  public Doc readInTransaction(String database, DocBuilder read) {
+    Doc transaction =
+        Doc.builder()
+            .put("txnNumber", session.getServerSession().advanceTransactionNumber())
+            .put("autocommit", false)
+            .build();
+    Doc reply = run(database, read.addAll(transaction).put("startTransaction", true).build());
+    run("admin", Doc.builder().put("abortTransaction", 1).addAll(transaction).build());
+    return reply;
   }
 
   /**

@@ -5,7 +5,9 @@ import java.util.Locale;
 /** Which end of a job a deployment is. */
 public enum Side {
   SOURCE,
-  TARGET;
+  TARGET,
+  /** Where a copy of the checkpoint is kept. */
+  CHECKPOINT;
 
   @Override
   public String toString() {

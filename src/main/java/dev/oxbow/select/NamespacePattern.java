@@ -2,9 +2,12 @@ package dev.oxbow.select;
 
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.flow.Namespace;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -16,11 +19,7 @@ import java.util.stream.IntStream;
 public record NamespacePattern(String database, String collection) {
   public static NamespacePattern parse(String typed) {
     String text = typed.strip();
-    if (text.startsWith("{")) {
-      throw new Refusal(
-          "Filters, renames and masks (the JSON form of --include) are not supported yet. "
-              + "Give a pattern such as 'shop.orders' or 'shop.*'.");
-    }
+
     Namespace parts = Namespace.parse(text);
     if (parts.database().isEmpty() || text.equals(parts.database() + ".")) {
       throw new Refusal(
@@ -38,7 +37,7 @@ public record NamespacePattern(String database, String collection) {
     return fits(database, name);
   }
 
-  boolean matchesAllOf(String name) {
+  public boolean matchesAllOf(String name) {
     return collection.equals("*") && matchesDatabase(name);
   }
 
@@ -65,27 +64,42 @@ public record NamespacePattern(String database, String collection) {
    * expression.
    */
   private static boolean fits(String pattern, String name) {
+    return pattern.equals("*") || wildcards(pattern, name).isPresent();
+  }
+
+  /**
+   * What each star stands for, if the name fits. It goes back only to the latest star, so many
+   * stars cannot make it slow, as they would a regular expression.
+   */
+  static Optional<List<String>> wildcards(String pattern, String name) {
+    var matched = new ArrayList<String>();
     int inPattern = 0;
     int inName = 0;
     int afterStar = -1;
+    int starStart = 0;
     int starEnd = 0;
     while (inName < name.length()) {
       int wanted = inPattern < pattern.length() ? pattern.codePointAt(inPattern) : -1;
       if (wanted == '*') {
         afterStar = ++inPattern;
+        starStart = inName;
         starEnd = inName;
+        matched.add("");
       } else if (wanted == '?' || wanted == name.codePointAt(inName)) {
         inPattern += Character.charCount(wanted);
         inName = name.offsetByCodePoints(inName, 1);
       } else if (afterStar >= 0) {
         starEnd = name.offsetByCodePoints(starEnd, 1);
+        matched.set(matched.size() - 1, name.substring(starStart, starEnd));
         inPattern = afterStar;
         inName = starEnd;
       } else {
-        return false;
+        return Optional.empty();
       }
     }
-    return pattern.substring(inPattern).chars().allMatch(rest -> rest == '*');
+    String rest = pattern.substring(inPattern);
+    matched.addAll(Collections.nCopies(rest.length(), ""));
+    return rest.chars().allMatch(letter -> letter == '*') ? Optional.of(matched) : Optional.empty();
   }
 
   @Override

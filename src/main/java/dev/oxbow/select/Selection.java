@@ -3,41 +3,97 @@ package dev.oxbow.select;
 import dev.oxbow.flow.Namespace;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The namespaces that a job moves: those included (all, by default) and not excluded. */
-public record Selection(List<NamespacePattern> includes, List<NamespacePattern> excludes) {
+/**
+ * The namespaces that a job moves, by default all, with the name and the shape that each arrives
+ * in.
+ */
+public final class Selection {
   private static final Set<String> SERVER_DATABASES =
       Set.of("admin", "config", "local", Namespace.OXBOW_DATABASE);
 
-  public static Selection of(List<String> includes, List<String> excludes) {
-    return new Selection(parse(includes), parse(excludes));
+  private final List<Include> includes;
+  private final List<NamespacePattern> excludes;
+  private final List<Rename> renames;
+  private final @Nullable Mask mask;
+
+  private Selection(
+      List<Include> includes,
+      List<NamespacePattern> excludes,
+      List<Rename> renames,
+      @Nullable Mask mask) {
+    this.includes = includes;
+    this.excludes = excludes;
+    this.renames = renames;
+    this.mask = mask;
   }
 
-  private static List<NamespacePattern> parse(List<String> patterns) {
-    return patterns.stream().map(NamespacePattern::parse).distinct().toList();
+  public static Selection of(List<String> includes, List<String> excludes, List<String> renames) {
+    return new Selection(
+        includes.stream().map(Include::parse).distinct().toList(),
+        excludes.stream().map(NamespacePattern::parse).distinct().toList(),
+        renames.stream().map(Rename::parse).distinct().toList(),
+        null);
+  }
+
+  /** With the secret for its masks, which it must have before it reshapes a document. */
+  public Selection keyedBy(@Nullable String secret) {
+    return new Selection(
+        includes,
+        excludes,
+        renames,
+        any(shape -> !shape.masks().isEmpty()) ? Mask.keyedBy(secret) : null);
+  }
+
+  static boolean isServers(String database) {
+    return SERVER_DATABASES.contains(database);
+  }
+
+  public List<Include> includes() {
+    return includes;
+  }
+
+  public List<Rename> renames() {
+    return renames;
   }
 
   public List<String> includeTexts() {
-    return includes.stream().map(NamespacePattern::toString).toList();
+    return texts(includes);
   }
 
   public List<String> excludeTexts() {
-    return excludes.stream().map(NamespacePattern::toString).toList();
+    return texts(excludes);
+  }
+
+  public List<String> renameTexts() {
+    return texts(renames);
+  }
+
+  private static List<String> texts(List<?> rules) {
+    return rules.stream().map(Object::toString).toList();
+  }
+
+  /** Tells one mask key from another, and gives neither away. Empty with no masks. */
+  public String maskFingerprint() {
+    return mask == null ? "" : mask.fingerprint();
   }
 
   /** Whether the database can hold something selected. */
   public boolean reaches(String database) {
-    return !SERVER_DATABASES.contains(database)
+    return !isServers(database)
         && (includes.isEmpty()
-            || includes.stream().anyMatch(pattern -> pattern.matchesDatabase(database)))
+            || includes.stream().anyMatch(include -> include.pattern().matchesDatabase(database)))
         && excludes.stream().noneMatch(pattern -> pattern.matchesAllOf(database));
   }
 
   public boolean contains(Namespace namespace) {
-    return !SERVER_DATABASES.contains(namespace.database())
+    return !isServers(namespace.database())
         && !isBookkeeping(namespace.collection())
-        && (includes.isEmpty() || includes.stream().anyMatch(pattern -> pattern.matches(namespace)))
+        && (includes.isEmpty() || matching(namespace).findAny().isPresent())
         && excludes.stream().noneMatch(pattern -> pattern.matches(namespace));
   }
 
@@ -48,20 +104,80 @@ public record Selection(List<NamespacePattern> includes, List<NamespacePattern> 
     return collection.startsWith("system.") && !collection.equals("system.js");
   }
 
-  /** Whether this selection differs from an earlier one by further excludes at most. */
-  public boolean narrows(Selection earlier) {
-    return Set.copyOf(includes).equals(Set.copyOf(earlier.includes))
-        && excludes.containsAll(earlier.excludes);
+  public boolean any(Predicate<Shape> test) {
+    return includes.stream().map(Include::shape).anyMatch(test);
+  }
+
+  /** Whether anything arrives under another name or in another shape. */
+  public boolean reshapes() {
+    return allRenames(includes.stream()).findAny().isPresent() || any(Shape::changesDocuments);
+  }
+
+  /** Whether the target is to be the whole source, as it is. */
+  public boolean isWhole() {
+    return excludes.isEmpty()
+        && !reshapes()
+        && (includes.isEmpty()
+            || includes.stream().anyMatch(include -> include.pattern().toString().equals("*.*")));
+  }
+
+  /** An include that reshapes a collection wins over one that only selects it. */
+  public Shape shapeOf(Namespace source) {
+    return shapesOf(source).findFirst().orElse(Shape.AS_IT_IS);
+  }
+
+  /** Whether two includes ask for different shapes. */
+  public boolean isAmbiguous(Namespace source) {
+    return shapesOf(source).count() > 1;
+  }
+
+  private Stream<Shape> shapesOf(Namespace source) {
+    return matching(source)
+        .map(Include::shape)
+        .filter(shape -> !shape.equals(Shape.AS_IT_IS))
+        .distinct();
+  }
+
+  public Reshaper reshaperOf(Namespace source) {
+    return new Reshaper(shapeOf(source), mask);
+  }
+
+  /** By the first rule that matches, an include's own before any {@code --rename}. */
+  public Namespace targetOf(Namespace source) {
+    return allRenames(matching(source))
+        .filter(rename -> rename.from().matches(source))
+        .findFirst()
+        .map(rename -> rename.apply(source))
+        .orElse(source);
+  }
+
+  private Stream<Rename> allRenames(Stream<Include> among) {
+    return Stream.concat(
+        among.flatMap(include -> Stream.ofNullable(include.rename())), renames.stream());
+  }
+
+  private Stream<Include> matching(Namespace namespace) {
+    return includes.stream().filter(include -> include.pattern().matches(namespace));
+  }
+
+  /** Whether this may select something that an earlier selection did not. */
+  public boolean mayWiden(Selection earlier) {
+    boolean includesNoMore =
+        earlier.includes.isEmpty()
+            || (!includes.isEmpty() && earlier.includes.containsAll(includes));
+    return !includesNoMore || !excludes.containsAll(earlier.excludes);
   }
 
   /** As it would be typed. */
   @Override
   public String toString() {
     List<String> options =
-        Stream.concat(
-                includes.stream().map(pattern -> "--include '" + pattern + "'"),
-                excludes.stream().map(pattern -> "--exclude '" + pattern + "'"))
+        Stream.of(
+                includes.stream().map(rule -> "--include '" + rule + "'"),
+                excludes.stream().map(rule -> "--exclude '" + rule + "'"),
+                renames.stream().map(rule -> "--rename '" + rule + "'"))
+            .flatMap(Function.identity())
             .toList();
-    return options.isEmpty() ? "no --include or --exclude" : String.join(" ", options);
+    return options.isEmpty() ? "no --include, --exclude or --rename" : String.join(" ", options);
   }
 }

@@ -15,7 +15,9 @@ class JobFilesTest {
       {"format":1,"name":"j","source":"mongodb://u:***@a","target":"mongodb://b",
       "sourceIdentity":{"id":"1","setName":"a","hosts":["a:1"]},
       "targetIdentity":{"id":"2","setName":"b","hosts":["b:1"]},
-      "includes":["shop.*"],"excludes":[],"mode":"ALL","until":"PT1H","strict":true,"parallelism":8}\
+      "includes":["shop.*"],"excludes":[],"renames":["shop.*=new.*"],"mode":"ALL","until":"PT1H","strict":true,"parallelism":8,
+      "conduct":{"ddl":{"others":"APPLY","drops":"SKIP"},"accounts":"ALL","delay":"PT2H","rate":"20MB/s","maxLoad":100,"merge":true},
+      "mirror":"mongodb://c/a.b"}\
       """
           .replace("\n", "");
 
@@ -24,7 +26,7 @@ class JobFilesTest {
       {"format":1,"name":"j","phase":"done","running":false,"lagSeconds":null,"consistent":true,
       "readyForCutover":false,"waitingOn":null,"copied":5,"total":5,"applied":2,"dirtyKeys":0,"drifted":1,
       "checkpoint":"7:2","checkpointTime":"1970-01-01T00:00:07Z","oldestOplog":"1:1",
-      "oldestOplogTime":"1970-01-01T00:00:01Z","updatedAt":"1970-01-01T00:00:08Z","collections":[
+      "oldestOplogTime":"1970-01-01T00:00:01Z","updatedAt":"1970-01-01T00:00:08Z","warnings":["w"],"collections":[
       {"namespace":"shop.a","phase":"catching-up","copied":5,"total":5,"applied":2,"dirtyKeys":0}]}\
       """
           .replace("\n", "");

@@ -35,13 +35,15 @@ class SelectionTest {
     "*, shop.system.js, true"
   })
   void include(String pattern, String namespace, boolean selected) {
-    assertThat(Selection.of(List.of(pattern), List.of()).contains(Namespace.parse(namespace)))
+    assertThat(
+            Selection.of(List.of(pattern), List.of(), List.of())
+                .contains(Namespace.parse(namespace)))
         .isEqualTo(selected);
   }
 
   @Test
   void excludeWinsAndDoesNotHideTheRestOfItsDatabase() {
-    var selection = Selection.of(List.of("shop.logs", "shop.orders"), List.of("*.log*"));
+    var selection = Selection.of(List.of("shop.logs", "shop.orders"), List.of("*.log*"), List.of());
     assertThat(selection.contains(Namespace.parse("shop.logs"))).isFalse();
     assertThat(selection.contains(Namespace.parse("shop.orders"))).isTrue();
     assertThat(selection.reaches("shop")).isTrue();

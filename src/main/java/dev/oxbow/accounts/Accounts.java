@@ -1,0 +1,191 @@
+package dev.oxbow.accounts;
+
+import dev.oxbow.ledger.AccountRecords;
+import dev.oxbow.ledger.Ledger;
+import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.ServerError;
+import dev.oxbow.select.Selection;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * Keeps the target's accounts equal to the source's by comparing them, as change streams do not
+ * show them. It never touches an account that the job did not create.
+ */
+public final class Accounts {
+  /** Which accounts a job carries. */
+  public enum Choice {
+    ALL,
+    /** Those defined in the selected databases. */
+    SELECTED,
+    NONE;
+
+    /** A copy of a part, or a masked one, should not let in everyone who may use production. */
+    public static Choice usualFor(Selection selection) {
+      return selection.isWhole() ? ALL : NONE;
+    }
+  }
+
+  private static final Duration COMPARE_EVERY = Duration.ofSeconds(5);
+  private static final String UNWRITTEN = "";
+
+  private final Deployment source;
+  private final Deployment target;
+  private final AccountRecords records;
+  private final AccountWriter writer;
+  private final Predicate<String> wantedDatabase;
+  private final Consumer<String> warnings;
+
+  public Accounts(
+      Deployment source,
+      Ledger ledger,
+      Choice choice,
+      Selection selection,
+      Consumer<String> warnings) {
+    this.source = source;
+    this.target = ledger.target();
+    this.records = new AccountRecords(ledger);
+    this.writer = new AccountWriter(target);
+    this.wantedDatabase =
+        database ->
+            choice == Choice.ALL || (choice == Choice.SELECTED && selection.reaches(database));
+    this.warnings = warnings;
+  }
+
+  /** Says which accounts will be left behind, and writes nothing. */
+  public void preview(boolean mayWrite) {
+    onSource()
+        .ifPresent(all -> {
+          List<Account> wanted = wanted(all);
+          if (wanted.size() < all.size()) {
+            warnings.accept(
+                (all.size() - wanted.size())
+                    + " of the source's users and roles are not carried. Give --accounts all or"
+                    + " --accounts selected to carry them.");
+          }
+          Optional<Set<String>> present =
+              wanted.isEmpty() || !mayWrite ? Optional.empty() : onTarget();
+          present.ifPresentOrElse(
+              labels -> warnOfForeign(wanted, labels, records.digests()),
+              () -> listToRecreate(wanted));
+        });
+  }
+
+  /** Runs until interrupted. */
+  public void follow() throws InterruptedException {
+    while (!Thread.currentThread().isInterrupted()) {
+      compare();
+      Thread.sleep(COMPARE_EVERY);
+    }
+  }
+
+  public synchronized void compare() {
+    List<Account> all = onSource().orElse(null);
+    Map<String, String> own = records.digests();
+    if (all == null || (own.isEmpty() && wanted(all).isEmpty())) {
+      return;
+    }
+    List<Account> wanted = wanted(all);
+    Set<String> present = onTarget().orElse(null);
+    if (present == null) {
+      listToRecreate(wanted);
+      return;
+    }
+    warnOfForeign(wanted, present, own);
+    List<Account> due =
+        wanted.stream()
+            .filter(account ->
+                !present.contains(account.label())
+                    || !own.getOrDefault(account.label(), account.digest())
+                        .equals(account.digest()))
+            .toList();
+    Set<String> remaining = all.stream().map(Account::label).collect(Collectors.toSet());
+    try {
+      write(due, own.keySet().stream().filter(label -> !remaining.contains(label)).toList());
+    } catch (ServerError failed) {
+      if (failed.isPassing()) {
+        throw failed;
+      }
+      warnings.accept("Not every account could be carried: " + failed.getMessage() + ".");
+      Map<String, String> written = records.digests();
+      listToRecreate(
+          due.stream()
+              .filter(account -> !account.digest().equals(written.get(account.label())))
+              .toList());
+    }
+  }
+
+  private void write(List<Account> due, List<String> dropped) {
+    for (String label : dropped) {
+      writer.drop(label);
+      records.forget(label);
+    }
+    // On record first, or a crash would make the job's own account look like someone else's.
+    due.forEach(account -> records.save(account.label(), UNWRITTEN));
+    due.stream().filter(account -> account.kind() == Account.Kind.ROLE).forEach(writer::declare);
+    for (Account account : due) {
+      writer.write(account);
+      records.save(account.label(), account.digest());
+    }
+  }
+
+  private List<Account> wanted(List<Account> all) {
+    return all.stream().filter(account -> wantedDatabase.test(account.database())).toList();
+  }
+
+  private void warnOfForeign(List<Account> wanted, Set<String> present, Map<String, String> own) {
+    List<String> foreign =
+        wanted.stream()
+            .map(Account::label)
+            .filter(label -> present.contains(label) && !own.containsKey(label))
+            .toList();
+    if (!foreign.isEmpty()) {
+      warnings.accept(
+          "The target has its own "
+              + String.join(", ", foreign)
+              + ", which Oxbow leaves alone. Check the passwords and rights there.");
+    }
+  }
+
+  private void listToRecreate(List<Account> accounts) {
+    if (!accounts.isEmpty()) {
+      warnings.accept(
+          "The target does not let this user write accounts. Grant the rights in"
+              + " docs/operations.md, or create these there yourself: "
+              + accounts.stream().map(Account::label).collect(Collectors.joining(", "))
+              + ".");
+    }
+  }
+
+  private Optional<List<Account>> onSource() {
+    Optional<List<Account>> accounts = unlessForbidden(source);
+    if (accounts.isEmpty()) {
+      warnings.accept(
+          "Users and roles are not carried, as the source does not show them to this user. Grant"
+              + " the role backup there, or create them on the target yourself.");
+    }
+    return accounts;
+  }
+
+  private Optional<Set<String>> onTarget() {
+    return unlessForbidden(target)
+        .map(accounts -> accounts.stream().map(Account::label).collect(Collectors.toSet()));
+  }
+
+  private static Optional<List<Account>> unlessForbidden(Deployment deployment) {
+    try {
+      return Optional.of(Account.allOn(deployment));
+    } catch (ServerError failed) {
+      if (!failed.isForbidden()) {
+        throw failed;
+      }
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,38 @@
+package dev.oxbow.cli;
+
+import dev.oxbow.job.Home;
+import dev.oxbow.job.Json;
+import dev.oxbow.job.Preflight;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "check", description = "Run the checks that sync begins with, and write nothing.")
+final class CheckCommand implements Callable<Integer> {
+  @Mixin private JobOptions options = new JobOptions();
+
+  @Option(names = "--json", description = "Print the findings as JSON.")
+  private boolean json;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    Preflight.Report report = Preflight.report(options.request(), Home.fromEnvironment());
+    if (json) {
+      System.out.println(Json.pretty(report));
+    } else {
+      Text.table(
+          report.findings().stream()
+              .map(finding ->
+                  List.of(finding.severity().toString(), finding.topic(), finding.message()))
+              .toList());
+      System.out.println(
+          report.ready()
+              ? "Ready: sync would start. Nothing was written."
+              : "Not ready: sync would be refused. Nothing was written.");
+    }
+    return report.ready() ? ExitCode.DONE : ExitCode.REFUSED;
+  }
+}

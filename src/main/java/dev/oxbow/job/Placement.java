@@ -1,0 +1,217 @@
+package dev.oxbow.job;
+
+import dev.oxbow.apply.Undo;
+import dev.oxbow.apply.Vacancy;
+import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
+import dev.oxbow.bson.Key;
+import dev.oxbow.capture.DdlPolicy;
+import dev.oxbow.capture.Survey;
+import dev.oxbow.check.Findings;
+import dev.oxbow.copy.Strays;
+import dev.oxbow.flow.CollectionSpec;
+import dev.oxbow.flow.Namespace;
+import dev.oxbow.ledger.CollectionRecord;
+import dev.oxbow.ledger.CollectionRecord.Origin;
+import dev.oxbow.ledger.CollectionRecord.Stage;
+import dev.oxbow.mongo.Catalog;
+import dev.oxbow.mongo.Commands;
+import dev.oxbow.select.Reshaper;
+import dev.oxbow.select.Selection;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Decides where on the target each source collection goes, and finds what stands in its way there.
+ */
+final class Placement {
+  private static final String TOPIC = "target";
+  private static final int KEYS_SAMPLED = 200;
+
+  /** What a refresh deletes on a scale that needs consent. */
+  final List<String> losses = new ArrayList<>();
+
+  private final Preflight preflight;
+  private final Findings findings;
+  private final Catalog target;
+  private final Vacancy vacancy;
+  private final Set<String> listedDatabases = new HashSet<>();
+  private final Map<Namespace, Catalog.Entry> onTarget = new HashMap<>();
+
+  Placement(Preflight preflight) {
+    this.preflight = preflight;
+    this.findings = preflight.findings;
+    this.target = new Catalog(preflight.ends.target());
+    this.vacancy = new Vacancy(preflight.ledger);
+  }
+
+  CollectionRecord toCopy(CollectionSpec spec) {
+    boolean merge = preflight.request.conduct().merge();
+    Optional<Catalog.Entry> existing = existing(spec.namespace());
+    existing
+        .flatMap(entry -> vacancy.obstacleToCopy(spec, entry, merge))
+        .ifPresent(obstacle -> findings.block(TOPIC, obstacle));
+    Origin origin =
+        merge ? Origin.MERGED : existing.isPresent() ? Origin.FOUND_EMPTY : Origin.CREATED;
+    return new CollectionRecord(
+        spec, existing.map(Catalog.Entry::uuid).orElse(null), origin, firstStage(spec));
+  }
+
+  private static Stage firstStage(CollectionSpec spec) {
+    return spec.isView() ? Stage.COPIED : Stage.COPYING;
+  }
+
+  /**
+   * Nothing tells whether the target was filled before or after a drop or a rename, so those are
+   * not replayed.
+   */
+  List<CollectionRecord> toAdopt(List<CollectionSpec> collections, Survey.Reshuffle reshuffle) {
+    Selection selection = preflight.request.selection();
+    List<Namespace> inDoubt =
+        reshuffle.names().stream()
+            .filter(name ->
+                existing(selection.targetOf(name)).isPresent()
+                    && !target.isEmpty(selection.targetOf(name)))
+            .toList();
+    inDoubt.forEach(name ->
+        findings.block(
+            TOPIC,
+            "The source has dropped or renamed "
+                + name
+                + " since --from, so the target's "
+                + selection.targetOf(name)
+                + " may be another collection than the source's. Drop it on the target; Oxbow then"
+                + " copies whatever now has that name."));
+    var records = new ArrayList<CollectionRecord>();
+    for (CollectionSpec spec : collections) {
+      Catalog.Entry entry = existing(spec.namespace()).orElse(null);
+      if (inDoubt.contains(spec.sourceName())) {
+        continue;
+      }
+      if (spec.isView() || reshuffle.names().contains(spec.sourceName())) {
+        records.add(toCopy(spec));
+      } else if (entry != null) {
+        vacancy
+            .obstacleToAdoption(spec, entry)
+            .ifPresent(obstacle -> findings.block(TOPIC, obstacle));
+        records.add(new CollectionRecord(spec, entry.uuid(), Origin.ADOPTED, Stage.ADOPTING));
+      } else {
+        if (!reshuffle.created().contains(spec.sourceName())) {
+          findings.warn(
+              TOPIC,
+              "The target has no "
+                  + spec.namespace()
+                  + ", so it gets only the documents that have changed since --from.");
+        }
+        records.add(new CollectionRecord(spec, null, Origin.CREATED, Stage.ADOPTING));
+      }
+    }
+    return records;
+  }
+
+  /**
+   * A collection that is in place is compared. An earlier record whose id is not among the results
+   * is undone.
+   */
+  List<CollectionRecord> toRefresh(
+      List<CollectionSpec> collections, List<CollectionRecord> earlier) {
+    var left = new LinkedHashMap<List<Namespace>, CollectionRecord>();
+    earlier.stream()
+        .filter(this::isInPlace)
+        .forEach(record -> left.put(slotOf(record.spec()), record));
+    var records = new ArrayList<CollectionRecord>();
+    for (CollectionSpec spec : collections) {
+      CollectionRecord old = left.remove(slotOf(spec));
+      records.add(old == null ? toCopy(spec) : again(spec, old));
+    }
+    for (CollectionRecord gone : left.values()) {
+      if (gone.stage() == Stage.KEPT
+          || preflight.request.conduct().ddl().drops() != DdlPolicy.Action.APPLY) {
+        records.add(gone.at(Stage.KEPT));
+      } else if (gone.origin() != Origin.ADOPTED && !gone.spec().isView()) {
+        losses.add(Undo.describe(gone) + ", as the selection no longer has it");
+      }
+    }
+    return records;
+  }
+
+  private List<Namespace> slotOf(CollectionSpec spec) {
+    return preflight.request.conduct().merge()
+        ? List.of(spec.namespace(), spec.sourceName())
+        : List.of(spec.namespace());
+  }
+
+  private boolean isInPlace(CollectionRecord record) {
+    return existing(record.spec().namespace())
+        .filter(entry -> entry.uuid().equals(record.targetUuid()))
+        .isPresent();
+  }
+
+  private CollectionRecord again(CollectionSpec spec, CollectionRecord old) {
+    boolean alike =
+        Vacancy.haveSameOptions(existing(spec.namespace()).orElseThrow().options(), spec.options())
+            && spec.shardKey().equals(old.spec().shardKey());
+    if (alike && !spec.isCapped()) {
+      if (!spec.isView() && old.origin() != Origin.MERGED && isMostlyGone(spec)) {
+        losses.add(
+            "delete most documents of " + spec.namespace() + ", as the source no longer has them");
+      }
+      return new CollectionRecord(
+          spec.withId(old.spec().id()),
+          old.targetUuid(),
+          old.origin(),
+          spec.isView() ? Stage.COPIED : Stage.REFRESHING);
+    }
+    if (old.origin() != Origin.CREATED) {
+      return toCopy(spec);
+    }
+    // Only a new copy gives a capped collection its order.
+    if (!spec.isView() && (!alike || isMostlyGone(spec))) {
+      losses.add("drop " + spec.namespace() + " and copy it again");
+    }
+    return new CollectionRecord(spec, null, Origin.CREATED, firstStage(spec));
+  }
+
+  private boolean isMostlyGone(CollectionSpec spec) {
+    Namespace name = spec.storage(spec.namespace());
+    List<Doc> sample =
+        List.of(
+            Doc.builder().begin("$sample").put("size", KEYS_SAMPLED).build(),
+            Doc.json("{$project: {_id: 1}}"));
+    List<Key> keys =
+        preflight
+            .ends
+            .target()
+            .list(name.database(), Commands.aggregate(name.collection(), sample).build())
+            .stream()
+            .map(Doc::id)
+            .distinct()
+            .toList();
+    if (spec.isCapped()) {
+      return !keys.isEmpty() && new Catalog(preflight.ends.source()).isEmpty(spec.sourceName());
+    }
+    Reshaper reshaper = preflight.request.selection().reshaperOf(spec.sourceName());
+    return 2
+            * Strays.among(
+                    keys,
+                    preflight.ends.source(),
+                    spec.storage(spec.sourceName()),
+                    reshaper,
+                    DocBuilder::build)
+                .size()
+        > keys.size();
+  }
+
+  private Optional<Catalog.Entry> existing(Namespace name) {
+    if (listedDatabases.add(name.database())) {
+      target.collections(name.database()).forEach(entry -> onTarget.put(entry.namespace(), entry));
+    }
+    return Optional.ofNullable(onTarget.get(name));
+  }
+}

@@ -1,0 +1,177 @@
+package dev.oxbow.job;
+
+import dev.oxbow.accounts.Accounts;
+import dev.oxbow.apply.Vacancy;
+import dev.oxbow.bson.Doc;
+import dev.oxbow.capture.Feed;
+import dev.oxbow.capture.Survey;
+import dev.oxbow.check.Features;
+import dev.oxbow.check.Findings;
+import dev.oxbow.check.Health;
+import dev.oxbow.check.Rights;
+import dev.oxbow.check.SelectionCheck;
+import dev.oxbow.failure.Refusal;
+import dev.oxbow.flow.CollectionSpec;
+import dev.oxbow.flow.Namespace;
+import dev.oxbow.ledger.Checkpoint;
+import dev.oxbow.ledger.JobRecord;
+import dev.oxbow.ledger.Ledger;
+import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.Endpoint;
+import dev.oxbow.mongo.Release;
+import dev.oxbow.mongo.Server;
+import dev.oxbow.select.Include;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+
+/** Everything that is checked before a job writes. It writes nothing itself. */
+public final class Preflight {
+  final SyncRequest request;
+  final Ends ends;
+  final Ledger ledger;
+  final Findings findings;
+  final Feed feed;
+  final Survey survey;
+  private final Home home;
+
+  /** The answer of {@code oxbow check}. */
+  public record Report(boolean ready, List<Findings.Finding> findings) {}
+
+  private Preflight(SyncRequest request, Ends ends, Home home, Findings findings, Feed feed) {
+    this.request = request;
+    this.ends = ends;
+    this.ledger = new Ledger(ends.target(), ends.name());
+    this.home = home;
+    this.findings = findings;
+    this.feed = feed;
+    this.survey =
+        new Survey(feed, request.selection(), warning -> findings.warn("selection", warning));
+  }
+
+  public static Report report(SyncRequest request, Home home)
+      throws IOException, InterruptedException {
+    var findings = new Findings();
+    try (Deployment source = Patience.connect(request.source());
+        Deployment target = Patience.connect(request.target())) {
+      Ends ends = Patience.check(() -> Ends.pin(source, target, request.name(), home));
+      Patience.check(() -> run(request, ends, home, findings))
+          .losses()
+          .forEach(loss ->
+              findings.warn(
+                  "refresh", "The refresh would " + loss + ". It asks first, or takes --yes."));
+    } catch (Refusal refusal) {
+      findings.block("request", String.valueOf(refusal.getMessage()));
+    }
+    return new Report(findings.messages(Findings.Severity.BLOCKER).isEmpty(), findings.all());
+  }
+
+  /** What it returns counts only if the findings hold no blocker. */
+  static Admission run(SyncRequest request, Ends ends, Home home, Findings findings)
+      throws IOException, InterruptedException {
+    JobRecord stored = ends.stored();
+    Checkpoint checkpoint = new Ledger(ends.target(), ends.name()).checkpoint().orElse(null);
+    boolean resuming = stored != null && checkpoint != null && !request.refresh();
+    Feed feed =
+        stored != null && resuming
+            ? Feed.of(ends.source(), Feed.Kind.valueOf(stored.feed()))
+            : Feed.best(ends.source());
+    var preflight = new Preflight(request, ends, home, findings, feed);
+    preflight.checkRequest();
+    return stored != null && checkpoint != null && resuming
+        ? new ResumeCheck(preflight, stored).admit(checkpoint)
+        : new StartCheck(preflight).admit();
+  }
+
+  private void checkRequest() throws IOException, InterruptedException {
+    if (feed.kind() == Feed.Kind.NONE) {
+      if (request.mode() != Mode.COPY) {
+        throw new Refusal(
+            "The source ("
+                + request.source().hosts()
+                + ") is a standalone server, which has no oplog to read changes from. Stop its"
+                + " writes and use --mode copy, or restart it with --replSet and run rs.initiate();"
+                + " one member is enough.");
+      }
+      findings.warn(
+          "source",
+          "The source is a standalone server, so what is written to it during the copy may be"
+              + " missed. Stop its writes first; --refresh brings a later change over.");
+    }
+    if (request.strict()
+        && (ends.source().server().isSharded() || ends.target().server().isStandalone())) {
+      findings.block(
+          "request",
+          "--strict cannot be kept with a sharded source, whose transactions arrive shard by shard,"
+              + " or with a standalone target, which has none. Leave it out.");
+    }
+    boolean exact =
+        request.strict()
+            || request.conduct().delay().isPositive()
+            || request.until() instanceof Until.Time;
+    if (exact && feed.missesDdl() && ends.source().server().isAtLeast(Release.V5_0)) {
+      findings.block(
+          "request",
+          "--strict, --delay and --until TIME need exact updates, which the change streams of 5.0"
+              + " do not give. Leave them out, or upgrade the source.");
+    }
+    Endpoint mirror = request.mirror();
+    if (mirror != null) {
+      try (Deployment deployment = Patience.connect(mirror)) {
+        var _ = Patience.check(() -> CheckpointMirror.stored(deployment, ends.name()));
+      }
+    }
+  }
+
+  /** The checks of collections that the job is about to take on. */
+  void checkCollections(
+      Survey.Result found, List<CollectionSpec> collections, List<Include> includes)
+      throws IOException {
+    found.obstacles().forEach(obstacle -> findings.block("collections", obstacle));
+    var health = new Health(feed, ends.target(), findings);
+    Server target = health.checkServers();
+    var onTarget = new Rights(ends.target());
+    new Rights(ends.source())
+        .checkSource(collections, feed.kind() == Feed.Kind.CHANGE_STREAM, findings);
+    onTarget.checkTarget(collections, target.isSharded(), findings);
+    var selection = new SelectionCheck(ends.source(), request.selection(), findings);
+    selection.check(includes, found.collections(), found.seen(), target);
+    selection.checkRenames(found.collections());
+    new Features(ends.source().server(), ends.target(), target, findings)
+        .check(collections, request.conduct().merge());
+    health.checkRoom(collections, found.seen(), request.conduct().limits(), home.directory());
+    new Accounts(
+            ends.source(),
+            ledger,
+            request.conduct().accountsFor(request.selection()),
+            request.selection(),
+            warning -> findings.warn("accounts", warning))
+        .preview(onTarget.mayWriteAccounts());
+    var byTargetName = new HashMap<Namespace, CollectionSpec>();
+    for (CollectionSpec spec : found.collections()) {
+      CollectionSpec other = byTargetName.putIfAbsent(spec.namespace(), spec);
+      if (other != null
+          && !(request.conduct().merge()
+              && Vacancy.haveSameOptions(spec.options(), other.options()))) {
+        findings.block(
+            "collections",
+            Vacancy.sharedName(other, spec)
+                + (request.conduct().merge() ? " A merge needs equal options, too." : ""));
+      }
+    }
+    if (request.strict() && collections.stream().anyMatch(spec -> !spec.takesTransactions())) {
+      findings.warn(
+          "collections",
+          "--strict does not cover capped collections and time series, which no transaction can"
+              + " write. Read them apart from the others.");
+    }
+    if (ends.source().server().isSharded()
+        && target.isSharded()
+        && ends.source().findOne("config", Doc.json("{find: 'tags'}")).isPresent()) {
+      findings.warn(
+          "collections",
+          "The source has zones, which name its own shards and are not carried. Define them on the"
+              + " target with updateZoneKeyRange.");
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package dev.oxbow.mongo;
+
+import dev.oxbow.failure.Refusal;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.X509ExtendedKeyManager;
+import javax.net.ssl.X509ExtendedTrustManager;
+import nl.altindag.ssl.SSLFactory;
+import nl.altindag.ssl.exception.GenericSecurityException;
+import nl.altindag.ssl.pem.util.PemUtils;
+
+/**
+ * The TLS options that other MongoDB tools take in a connection string, and the Java driver does
+ * not.
+ */
+final class Tls {
+  private Tls() {}
+
+  /** Nothing, if the string names no such option. */
+  static Optional<SSLContext> contextOf(Endpoint endpoint) {
+    Optional<String> authority = endpoint.option("tlsCAFile");
+    Optional<String> identity = endpoint.option("tlsCertificateKeyFile");
+    boolean trustsAll =
+        Stream.of("tlsInsecure", "tlsAllowInvalidCertificates")
+            .anyMatch(name -> endpoint.option(name).filter("true"::equalsIgnoreCase).isPresent());
+    if (authority.isEmpty() && identity.isEmpty() && !trustsAll) {
+      return Optional.empty();
+    }
+    SSLFactory.Builder factory = SSLFactory.builder();
+    if (trustsAll) {
+      factory.withUnsafeTrustMaterial();
+    } else if (authority.isPresent()) {
+      X509ExtendedTrustManager trust =
+          load(endpoint, authority.get(), "certificates", file -> PemUtils.loadTrustMaterial(file));
+      factory.withTrustMaterial(trust);
+    } else {
+      factory.withDefaultTrustMaterial();
+    }
+    char[] password = endpoint.option("tlsCertificateKeyFilePassword").orElse("").toCharArray();
+    if (identity.isPresent()) {
+      X509ExtendedKeyManager keys =
+          load(
+              endpoint,
+              identity.get(),
+              "a certificate and its key, and give tlsCertificateKeyFilePassword if that is"
+                  + " encrypted",
+              file -> PemUtils.loadIdentityMaterial(file, password));
+      factory.withIdentityMaterial(keys);
+    }
+
+    return Optional.of(factory.build().getSslContext());
+  }
+
+  private static <T> T load(
+      Endpoint endpoint, String path, String contents, Function<Path, T> reader) {
+    try {
+      return reader.apply(Path.of(path));
+    } catch (GenericSecurityException | IllegalArgumentException _) {
+      throw new Refusal(
+          "The file "
+              + path
+              + " in --"
+              + endpoint.side()
+              + " cannot be used. Name a readable PEM file with "
+              + contents
+              + ".");
+    }
+  }
+}
