@@ -15,6 +15,8 @@
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
     <!-- The last release that speaks to MongoDB 3.6. -->
     <legacy.driver>5.1.4</legacy.driver>
+    <!-- -Dleave.out=nothing runs the long scenarios too. -->
+    <leave.out>campaign</leave.out>
   </properties>
 
   <dependencies>
@@ -214,7 +216,8 @@
         <version>3.7.0</version>
         <configuration>
           <!-- A server's fail point can hold a test for ever. -->
-          <forkedProcessTimeoutInSeconds>4800</forkedProcessTimeoutInSeconds>
+          <forkedProcessTimeoutInSeconds>9600</forkedProcessTimeoutInSeconds>
+          <excludedGroups>${leave.out}</excludedGroups>
         </configuration>
         <executions>
           <execution>

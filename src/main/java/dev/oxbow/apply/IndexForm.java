@@ -40,7 +40,8 @@ public final class IndexForm {
           "max",
           "bucketSize",
           "wildcardProjection",
-          "originalSpec");
+          "originalSpec",
+          "clustered");
   private static final Set<String> KINDS =
       Set.of("2d", "2dsphere", "2dsphere_bucket", "text", "hashed", "geoHaystack");
   private static final int GEO_VERSION_BEFORE_8_3 = 3;

@@ -19,8 +19,8 @@ import org.bson.BsonType;
  * Applies the oplog's {@code $v: 2} diffs to raw documents.
  *
  * <p>A document's diff has sections: {@code d} deletes fields, {@code u} updates them in place,
- * {@code i} appends them, {@code b} overwrites a part of their binary data, and {@code sNAME} is
- * the diff of a field. An array's diff starts with {@code a: true}, and has {@code l} for its new
+ * {@code i} appends them, {@code b} replaces the end of their binary data, and {@code sNAME} is the
+ * diff of a field. An array's diff starts with {@code a: true}, and has {@code l} for its new
  * length, and {@code uN} and {@code sN} for its elements.
  *
  * <p>The server replays a diff on any document and makes do. Here a diff that does not fit is a
@@ -116,7 +116,7 @@ public final class Diff {
     if (field.type() != BsonType.BINARY || BINARY_HEADER + part.offset > before.length) {
       return false;
     }
-    byte[] after = Arrays.copyOf(before, Math.max(before.length, part.offset + patch.length));
+    byte[] after = Arrays.copyOf(before, part.offset + patch.length);
     System.arraycopy(
         patch, BINARY_HEADER, after, BINARY_HEADER + part.offset, patch.length - BINARY_HEADER);
     ByteBuffer.wrap(after).order(ByteOrder.LITTLE_ENDIAN).putInt(after.length - BINARY_HEADER);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.oxbow.bson.Doc;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -26,5 +27,14 @@ class DiffTest {
       })
   void diffMadeFromAnotherVersionHasNoResult(String document, String diff) {
     assertThat(Diff.apply(Doc.json(document), List.of(Doc.json(diff)))).isEmpty();
+  }
+
+  /** As 8.0 logs a time series' column that has become shorter. */
+  @Test
+  void binaryPatchReplacesTheEnd() {
+    Doc before = Doc.json("{v: {$binary: {base64: 'AQIDBAU=', subType: '0'}}}");
+    Doc diff = Doc.json("{b: {v: {o: 2, d: {$binary: {base64: 'CQ==', subType: '0'}}}}}");
+    assertThat(Diff.apply(before, List.of(diff)))
+        .contains(Doc.json("{v: {$binary: {base64: 'AQIJ', subType: '0'}}}"));
   }
 }

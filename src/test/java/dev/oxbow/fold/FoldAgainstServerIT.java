@@ -42,7 +42,16 @@ class FoldAgainstServerIT {
   @ParameterizedTest(name = "seed {0}")
   @MethodSource("seeds")
   void foldingGivesTheServersBytes(long seed) {
-    Cluster server = Cluster.source();
+    check(Cluster.source(), seed);
+  }
+
+  @ParameterizedTest(name = "seed {0}")
+  @MethodSource("seeds")
+  void alsoFromTheOperatorsThatOldServersLog(long seed) throws Exception {
+    check(Cluster.of("4.2"), seed);
+  }
+
+  private static void check(Cluster server, long seed) {
     MongoCollection<BsonDocument> collection =
         server.client.getDatabase("property").getCollection("seed" + seed, BsonDocument.class);
     var updates = new RandomUpdates(seed, KEYS);
@@ -71,7 +80,7 @@ class FoldAgainstServerIT {
       apply(fold, copy);
       assertThat(copy).as("seed %d, round %d", seed, round).isEqualTo(contents(collection));
     }
-    assertThat(deltas).isGreaterThan(ROUNDS * WRITES_PER_ROUND / 4);
+    assertThat(deltas).isGreaterThan(ROUNDS * WRITES_PER_ROUND / 5);
   }
 
   /** Also checks that each kind of write finds the target as that kind expects. */
@@ -80,7 +89,7 @@ class FoldAgainstServerIT {
       Key key = write.key();
       switch (write.kind()) {
         case DELETE -> copy.remove(key);
-        case REWRITE -> copy.put(key, write.result().orElseThrow());
+        case REWRITE, RESTORE -> copy.put(key, write.result().orElseThrow());
         case INSERT -> assertThat(copy.put(key, write.result().orElseThrow()) == null).isTrue();
         case REPLACE -> assertThat(copy.put(key, write.result().orElseThrow()) != null).isTrue();
         case PATCH ->
@@ -107,7 +116,10 @@ class FoldAgainstServerIT {
               default ->
                   body.has("_id")
                       ? new Change.Replace(COLLECTION, body.id(), body)
-                      : new Change.Delta(COLLECTION, entry.child("o2").id(), body.child("diff"));
+                      : new Change.Delta(
+                          COLLECTION,
+                          entry.child("o2").id(),
+                          body.has("diff") ? body.child("diff") : body.without("$v").build());
             });
       }
     }

@@ -182,20 +182,47 @@ class DdlIT extends Scenario {
   @Test
   void whatCannotBeCarriedStopsTheJobUntilItIsExcluded() throws Exception {
     fill(source("c"), 5, 10);
-    var running = follow();
-    source().runCommand(json("{create: 'log', capped: true, size: 4096}"));
-    source().runCommand(json("{create: 'view', viewOn: 'c', pipeline: []}"));
-    source().runCommand(json("{create: 'series', timeseries: {timeField: 't'}}"));
+    String filtered = include("*", "filter: {gone: 1}");
+    var running = follow("--include", filtered);
+    run("{create: 'series', timeseries: {timeField: 't'}}");
     insert(source("series"), "{t: {$date: '2027-01-01T00:00:00Z'}}");
     update("c", 1, "{$inc: {n: 1}}");
-    running.await().exits(3).says(db + ".log is a capped collection", "--exclude");
-    sync("--exclude", "*.log").exits(3).says(db + ".view is a view");
-    sync("--exclude", "*.log", "--exclude", "*.view")
-        .exits(3)
-        .says(db + ".series is a time-series collection");
-    catchUp("--exclude", "*.log", "--exclude", "*.view", "--exclude", "*.series");
+
+    running.await().exits(3).says(db + ".series cannot be carried", "--exclude");
+    catchUp("--include", filtered, "--exclude", "*.series");
     assertThat(Checker.documentDifferences(source(), target(), "c")).isEmpty();
     assertThat(target().listCollectionNames()).containsExactly("c");
+  }
+
+  @Test
+  void operatorCanStopAtDdlOrSkipIt() throws Exception {
+    fill(source("c"), 5, 10);
+    fill(source("d"), 5, 10);
+    catchUp();
+    update("c", 1, "{$inc: {n: 1}}");
+    source("d").createIndex(json("{u: 1}"));
+    update("c", 2, "{$inc: {n: 1}}");
+    source("c").drop();
+    insert(source("c"), "{_id: 'new'}");
+
+    sync("--ddl", "stop").exits(3).says("is to stop there", "--ddl apply");
+    assertThat(target("c").countDocuments(json("{n: 1}"))).isOne();
+    sync("--ddl", "skip", "--drops", "stop")
+        .exits(3)
+        .says("a drop on " + db + ".c", "--drops apply");
+    assertThat(target("c").countDocuments(json("{n: 1}"))).isEqualTo(2);
+    assertThat(target("d").listIndexes()).hasSize(1);
+
+    source("d").drop();
+    catchUp("--drops", "skip").says("which was skipped");
+    assertThat(target("c").find()).containsExactly(json("{_id: 'new'}"));
+    assertThat(target("d").countDocuments()).isEqualTo(5);
+    assertThat(target().listCollectionNames())
+        .filteredOn(name -> name.startsWith("c.dropped-"))
+        .singleElement()
+        .satisfies(name -> assertThat(target(name).countDocuments()).isEqualTo(5));
+    oxbow.run("reset", "--yes").exits(0);
+    assertThat(target().listCollectionNames()).isEmpty();
   }
 
   @Test

@@ -80,9 +80,12 @@ class HistoryIT extends Scenario {
     source("c").deleteOne(id(2));
 
     oxbow.run("resume");
-    running.await().exits(3).says("no longer has the history", "oxbow reset");
+    running.await().exits(3).says("no longer has the history", "--refresh");
     sync().exits(2).says("no longer has the history");
     assertThat(target("c").countDocuments()).isEqualTo(10);
+
+    catchUp("--refresh");
+    assertEqual();
 
     oxbow.run("reset", "--yes").exits(0);
     sync("--mode", "changes", "--from", text(early)).exits(2).says("older than the source's oplog");

@@ -120,6 +120,9 @@ class ModesIT extends Scenario {
     catchUp("--include", db + ".fs.*", "--include", db + ".log.202?", "--exclude", "*.log.2026");
     assertThat(target().listCollectionNames())
         .containsExactlyInAnyOrder("fs.files", "fs.chunks", "log.2027");
-    sync().exits(2).says("was started with --include '" + db + ".fs.*'");
+    sync("--include", db + ".fs.*")
+        .exits(2)
+        .says(
+            "already carries " + db + ".log.2027", "was started with --include '" + db + ".fs.*'");
   }
 }

@@ -3,17 +3,12 @@ package dev.oxbow.scenario;
 import static com.mongodb.client.model.Filters.eq;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.oxbow.local.LocalServer;
-import dev.oxbow.local.Programs;
 import dev.oxbow.testing.Cluster;
 import dev.oxbow.testing.Oxbow;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
-import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Exit 2, one message, nothing written. */
 class RefusalIT extends Scenario {
@@ -48,18 +43,9 @@ class RefusalIT extends Scenario {
   }
 
   @Test
-  void standaloneServer(@TempDir Path directory) throws Exception {
-    try (var alone = new LocalServer(Programs.mongod(Cluster.VERSION), directory, List.of())) {
-      alone.awaitListening();
-      refused("mongodb://" + alone.address(), to.uri()).says("standalone", "--replSet");
-      refused(from.uri(), "mongodb://" + alone.address()).says("standalone", "--replSet");
-    }
-  }
-
-  @Test
   void oneShardOfACluster() throws Exception {
     try (Cluster shard = Cluster.start("shard", 1, "--shardsvr")) {
-      refused(shard.uri(), to.uri()).says("a sharded cluster or a part of one");
+      refused(shard.uri(), to.uri()).says("one part of a sharded cluster", "mongos");
     }
   }
 
@@ -67,16 +53,25 @@ class RefusalIT extends Scenario {
   void allFindingsComeAtOnce() throws Exception {
     fill(source("taken"), 5, 10);
     fill(source("fine"), 5, 10);
-    source().runCommand(json("{create: 'view', viewOn: 'fine', pipeline: []}"));
-    source()
-        .runCommand(json("{create: 'clustered', clusteredIndex: {key: {_id: 1}, unique: true}}"));
+    run("{create: 'log', capped: true, size: 4096}");
+    insert(source("log"), "{n: 1}");
+
     insert(target("taken"), "{_id: 'theirs'}");
-    nothingWritten(sync("--include", db, "--include", db + ".Fines"))
+    nothingWritten(
+            sync(
+                "--include",
+                db,
+                "--include",
+                db + ".Fines",
+                "--include",
+                include("log", "filter: {n: 1}"),
+                "--include",
+                include("fine", "drop: ['Pad']")))
         .says(
             "4 things",
             "taken already holds documents",
-            "view is a view",
-            "is a clustered collection",
+            "log cannot be carried: it is capped",
+            "has the field 'Pad'",
             "matches nothing that can be moved. Letter case counts. The source has: "
                 + db
                 + ".fine,");
@@ -89,7 +84,8 @@ class RefusalIT extends Scenario {
     nothingWritten(sync("--from", "yesterday-ish", "--mode", "changes")).says("not a time");
     nothingWritten(sync("--from", "2027-01-05")).says("--mode changes");
     nothingWritten(sync("--mode", "changes", "--from", "2037-01-01")).says("in the future");
-    nothingWritten(sync("--include", "{\"namespace\": \"a.b\"}")).says("not supported yet");
+    nothingWritten(sync("--include", include("c", "filter: {n: 1}"), "--delay", "1h"))
+        .says("--delay promises");
     nothingWritten(sync("--two-way")).says("Unknown option --two-way");
     refused("file:/somewhere", to.uri()).says("mongodb://");
     assertThat(

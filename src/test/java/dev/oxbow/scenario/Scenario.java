@@ -96,6 +96,31 @@ abstract class Scenario {
     assertThat(source(collection).updateOne(id(id), json(update)).getModifiedCount()).isOne();
   }
 
+  void run(String command) {
+    source().runCommand(json(command));
+  }
+
+  /** The JSON form of --include, for a collection of this scenario's database. */
+  String include(String collection, String settings) {
+    return "{namespace: '%s.%s', %s}".formatted(db, collection, settings);
+  }
+
+  Oxbow.Result check(String... options) throws Exception {
+    List<String> line = syncLine(options);
+    line.set(0, "check");
+    return oxbow.start(line).await();
+  }
+
+  /**
+   * For a source whose newest oplog entry cannot be read: ends the running job, and lets another
+   * run catch up.
+   */
+  void finish(Oxbow.Running running, String... options) throws Exception {
+    assertThat(running.process().isAlive()).as(running.output()).isTrue();
+    running.kill();
+    catchUp(options);
+  }
+
   void rename(String collection, String name) {
     from.admin(
         "{renameCollection: '%s.%s', to: '%s.%s', dropTarget: true}"

@@ -54,4 +54,60 @@ class SelectionTest {
   void halfAPatternIsRefused(String pattern) {
     assertThatThrownBy(() -> NamespacePattern.parse(pattern)).isInstanceOf(Refusal.class);
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "shop=new, shop.a.b, new.a.b",
+    "shop.a=new.b, shop.a, new.b",
+    "shop.a=new, shop.a, new.a",
+    "shop.a=new.b, shop.c, shop.c",
+    "shop_*=eu_*, shop_fr.a, eu_fr.a",
+    "shop.log_*=logs.*, shop.log_x, logs.x",
+    "*.*=*_old.v_*, shop.a, shop_old.v_a",
+    "shop.*_*=shop.*.*, shop.a_b_c, shop.a.b_c",
+    "t*.c=all.c, t1.c, all.c"
+  })
+  void rename(String rule, String source, String target) {
+    assertThat(Selection.of(List.of(), List.of(), List.of(rule)).targetOf(Namespace.parse(source)))
+        .hasToString(target);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "a.b",
+        "a=b=c",
+        "a=admin",
+        "a=__oxbow",
+        "a=b*",
+        "a.b=c.x*",
+        "a=b c",
+        "a.b=c.system.views"
+      })
+  void badRenameIsRefused(String rule) {
+    assertThatThrownBy(() -> Selection.of(List.of(), List.of(), List.of(rule)))
+        .isInstanceOf(Refusal.class);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          {filter: {}}                                  | namespace
+          {namespace: 'a.b', mask: ['x']}               | unknown setting
+          {namespace: 'a.b', masks: 'x'}                | list of field paths
+          {namespace: 'a.b', masks: ['x'], Masks: []}   | twice
+          {namespace: 'a.b'}, {masks: ['x']}            | closing brace
+          {namespace: 'a.b'                             | not valid JSON
+          {namespace: 'a.b', drop: ['_id']}             | drops _id
+          {namespace: 'a.b', filter: {$where: 'true'}}  | $where
+          {namespace: 'a.b', shardKey: {a: -1}}         | shardKey
+          """)
+  void badJsonIsRefusedWithItsCause(String json, String cause) {
+    assertThatThrownBy(() -> Selection.of(List.of(json), List.of(), List.of()))
+        .isInstanceOf(Refusal.class)
+        .hasMessageContaining(cause);
+  }
 }

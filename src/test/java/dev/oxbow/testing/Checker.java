@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import org.bson.BsonDocument;
+import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 
@@ -25,6 +26,11 @@ public final class Checker {
     Map<String, Map<String, String>> options = options(source);
     compare("collections", options, options(target), found);
     for (String collection : options.keySet()) {
+      // A view has nothing of its own, and a time series is compared by its buckets.
+      if (options.get(collection).containsKey("viewOn")
+          || options.containsKey("system.buckets." + collection)) {
+        continue;
+      }
       compare(
           "indexes of " + collection,
           indexes(source, collection),
@@ -54,11 +60,18 @@ public final class Checker {
     return found;
   }
 
+  /** A capped collection's order is part of its contents. */
   private static MongoCursor<RawBsonDocument> scan(MongoDatabase database, String collection) {
+    BsonDocument line =
+        database
+            .listCollections(BsonDocument.class)
+            .filter(new BsonDocument("name", new BsonString(collection)))
+            .first();
+    boolean capped = line != null && line.getDocument("options").containsKey("capped");
     return database
         .getCollection(collection, RawBsonDocument.class)
         .find()
-        .hintString("_id_")
+        .sort(BsonDocument.parse(capped ? "{$natural: 1}" : "{_id: 1}"))
         .cursor();
   }
 
@@ -67,6 +80,7 @@ public final class Checker {
     for (BsonDocument line : database.listCollections(BsonDocument.class)) {
       options.put(line.getString("name").getValue(), settings(line.getDocument("options")));
     }
+    options.remove("system.views");
     return options;
   }
 
@@ -89,6 +103,7 @@ public final class Checker {
     }
     // Newer servers spell out what older ones leave unsaid.
     settings.remove("collation", "{\"is\": {\"locale\": \"simple\"}}");
+    settings.remove("ns");
     return settings;
   }
 

@@ -2,6 +2,8 @@ package dev.oxbow.testing;
 
 import static org.awaitility.Awaitility.await;
 
+import com.mongodb.ConnectionString;
+import com.mongodb.MongoClientSettings;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
@@ -14,14 +16,19 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLContext;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.bson.Document;
 
-/** A real replica set for tests, with a client of its own. */
+/** A real deployment for tests, with a client of its own. */
 public final class Cluster implements AutoCloseable {
+  private static final Map<String, Cluster> SHARED = new HashMap<>();
+
   public static final String VERSION = System.getProperty("mongodb.version", "8.0");
 
   private static Cluster sharedSource;
@@ -31,11 +38,56 @@ public final class Cluster implements AutoCloseable {
   public final MongoClient client;
   private final Path directory;
 
-  private Cluster(LocalReplicaSet set, Path directory) {
+  private final String uri;
+  private final List<AutoCloseable> parts;
+
+  /**
+   * @param set its servers; for a sharded cluster, the config servers
+   * @param parts what else is to be closed with it
+   */
+  Cluster(LocalReplicaSet set, String uri, List<AutoCloseable> parts, Path directory) {
+    this(set, uri, MongoClients.create(uri + "&serverSelectionTimeoutMS=90000"), parts, directory);
+  }
+
+  private Cluster(
+      LocalReplicaSet set,
+      String uri,
+      MongoClient client,
+      List<AutoCloseable> parts,
+      Path directory) {
     this.set = set;
+    this.uri = uri;
+    this.parts = parts;
     this.directory = directory;
-    this.client = MongoClients.create(set.uri() + "&serverSelectionTimeoutMS=90000");
+    this.client = client;
     Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+  }
+
+  /** A one-member replica set that the tests of one run share. */
+  public static synchronized Cluster of(String version) throws Exception {
+    if (!SHARED.containsKey(version)) {
+      SHARED.put(version, launch("v" + version.replace(".", ""), version, 1).initiate());
+    }
+    return SHARED.get(version);
+  }
+
+  /** Idle servers take their share of the processor from later tests. */
+  public static synchronized void closeVersions() {
+    SHARED.values().forEach(Cluster::close);
+    SHARED.clear();
+  }
+
+  public static Cluster standalone(String version) throws Exception {
+    Path directory = Files.createTempDirectory("oxbow-test");
+    var server =
+        new LocalServer(
+            Programs.mongod(version), directory, List.of("--setParameter", "enableTestCommands=1"));
+    server.awaitListening();
+    return new Cluster(
+        new LocalReplicaSet("alone", List.of(server)),
+        "mongodb://" + server.address() + "/?directConnection=true",
+        List.of(),
+        directory);
   }
 
   /** Not yet initiated, so that several can come up at once. */
@@ -45,12 +97,28 @@ public final class Cluster implements AutoCloseable {
     all.addAll(List.of("--wiredTigerCacheSizeGB", "2"));
     all.addAll(List.of(options));
     Path directory = Files.createTempDirectory("oxbow-test");
-    return new Cluster(
-        LocalReplicaSet.launch(Programs.mongod(version), directory, name, members, all), directory);
+    LocalReplicaSet set =
+        LocalReplicaSet.launch(Programs.mongod(version), directory, name, members, all);
+    return new Cluster(set, set.uri(), List.of(), directory);
   }
 
   public static Cluster start(String name, int members, String... options) throws Exception {
     return launch(name, VERSION, members, options).initiate();
+  }
+
+  /** The same servers, through TLS and a login such as "user:password". */
+  public Cluster over(SSLContext tls, String login) {
+    return new Cluster(set, uri, connect(tls, login, "admin"), List.of(this), directory);
+  }
+
+  public MongoClient connect(SSLContext tls, String login, String database) {
+    var address =
+        new ConnectionString(uri.replace("://", "://" + login + "@") + "&authSource=" + database);
+    return MongoClients.create(
+        MongoClientSettings.builder()
+            .applyConnectionString(address)
+            .applyToSslSettings(ssl -> ssl.enabled(true).context(tls))
+            .build());
   }
 
   public Cluster initiate() throws InterruptedException {
@@ -86,7 +154,7 @@ public final class Cluster implements AutoCloseable {
   }
 
   public String uri() {
-    return set.uri();
+    return uri;
   }
 
   public LocalServer member() {
@@ -168,6 +236,13 @@ public final class Cluster implements AutoCloseable {
   @Override
   public synchronized void close() {
     client.close();
+    for (AutoCloseable part : parts) {
+      try {
+        part.close();
+      } catch (Exception failed) {
+        throw new IllegalStateException(failed);
+      }
+    }
     set.close();
     deleteTree(directory);
   }

@@ -8,7 +8,9 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.bson.Document;
 
 /**
@@ -19,6 +21,7 @@ public final class Oxbow implements AutoCloseable {
   private static final Path LAUNCHER = Path.of("oxbow").toAbsolutePath();
 
   public final Path home;
+  public final Map<String, String> environment = new HashMap<>();
   private final List<Process> started = new ArrayList<>();
 
   public Oxbow() {
@@ -48,7 +51,9 @@ public final class Oxbow implements AutoCloseable {
     }
 
     public Result await() throws IOException, InterruptedException {
-      assertThat(process.waitFor(5, MINUTES)).as(output()).isTrue();
+      assertThat(process.waitFor(Integer.getInteger("patienceMinutes", 5), MINUTES))
+          .as(output())
+          .isTrue();
       return new Result(process.exitValue(), output());
     }
 
@@ -74,6 +79,7 @@ public final class Oxbow implements AutoCloseable {
             .directory(home.toFile())
             .redirectErrorStream(true)
             .redirectOutput(log.toFile());
+    builder.environment().putAll(environment);
     builder.environment().put("OXBOW_HOME", home.toString());
     builder
         .environment()
