@@ -43,8 +43,10 @@ final class CollectionWriter {
     }
   }
 
-  /** Keys whose documents are absent, though a delta says that they exist. */
-  final List<Key> missing = new ArrayList<>();
+  /**
+   * Keys whose documents are absent though a delta says that they exist, or cannot be deleted yet.
+   */
+  final List<Key> unexpected = new ArrayList<>();
 
   /** Keys whose documents are not the version that a delta was made from. */
   final List<Key> unfit = new ArrayList<>();
@@ -112,6 +114,10 @@ final class CollectionWriter {
           }
         });
     inserts.flush();
+    if (collection.refusesDeletes()) {
+      // They stay dirty until the target has evicted them.
+      unexpected.addAll(collection.present(session, keysOf(Set.of(Kind.DELETE))));
+    }
   }
 
   /**
@@ -188,7 +194,7 @@ final class CollectionWriter {
           patchReply(cursor, awaited, receiver);
         }
       }
-      missing.addAll(awaited.keySet());
+      unexpected.addAll(awaited.keySet());
     }
   }
 

@@ -49,6 +49,8 @@ public final class IndexForm {
   private IndexForm() {}
 
   /**
+   * Leaves an index that needs no change as it is.
+   *
    * @param conversions is told each thing that had to change
    */
   public static Doc convert(Doc index, Server server, Consumer<String> conversions) {

@@ -172,7 +172,7 @@ final class Lane {
       writer.writeAfresh(evicted, tools.scratch);
     }
     var dirty = new HashSet<>(Objects.requireNonNullElse(evicted, Set.of()));
-    dirty.addAll(writer.missing);
+    dirty.addAll(writer.unexpected);
     dirty.addAll(writer.unfit);
     drift.addAll(Marker.Dirty.of(collection.spec().id(), dirty));
     return writer.unfit;

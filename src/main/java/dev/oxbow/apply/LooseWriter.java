@@ -45,8 +45,9 @@ final class LooseWriter {
                     .stream())
             .toList();
     if (intents.isEmpty()) {
-      window.evictions.forEach(this::requireEvicted);
-      return new Rest(window.dirty, List.of(), List.of());
+      List<Marker.Dirty> left = notEvicted(window).toList();
+      return new Rest(
+          Stream.concat(window.dirty.stream(), left.stream()).toList(), List.of(), left);
     }
     checkpointer.commit(
         checkpointer.saved(),
@@ -67,25 +68,31 @@ final class LooseWriter {
       }
       crew.await();
     }
-    window.evictions.forEach(this::requireEvicted);
-    List<Marker.Dirty> drift = lanes.stream().flatMap(lane -> lane.drift.stream()).toList();
+    List<Marker.Dirty> drift =
+        Stream.concat(lanes.stream().flatMap(lane -> lane.drift.stream()), notEvicted(window))
+            .toList();
     return new Rest(
         drift,
         intents.stream().map(group -> new Marker.Settled(group.id(), group.collection())).toList(),
         drift);
   }
 
-  private void requireEvicted(TargetCollection collection, Set<Key> keys) {
-    collection.present(checkpointer.entries().session(), keys).stream()
-        .findAny()
-        .ifPresent(key -> {
-          throw new Halt(
-              "The source deleted "
-                  + key
-                  + " from the capped collection "
-                  + collection.spec().sourceName()
-                  + ", and a target before 6.0 cannot. Upgrade the target, or run the same command"
-                  + " with --refresh to copy that collection again.");
+  /** While keys are dirty, the inserts that evict a document may still be on their way. */
+  private Stream<Marker.Dirty> notEvicted(Window window) {
+    return window.evictions.entrySet().stream()
+        .flatMap(evicted -> {
+          TargetCollection collection = evicted.getKey();
+          Set<Key> left = collection.present(checkpointer.entries().session(), evicted.getValue());
+          if (!left.isEmpty() && collection.isConsistent()) {
+            throw new Halt(
+                "The source deleted "
+                    + left.iterator().next()
+                    + " from the capped collection "
+                    + collection.spec().sourceName()
+                    + ", and a target before 6.0 cannot. Upgrade the target, or run the same"
+                    + " command with --refresh to copy that collection again.");
+          }
+          return Marker.Dirty.of(collection.spec().id(), left).stream();
         });
   }
 }

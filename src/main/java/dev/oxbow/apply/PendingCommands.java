@@ -8,8 +8,11 @@ import dev.oxbow.ledger.Checkpoint.PendingDdl;
 import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.mongo.Catalog;
 import dev.oxbow.mongo.Commands;
+import dev.oxbow.mongo.Cursor;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.ServerError;
+import dev.oxbow.mongo.Session;
+import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -69,7 +72,32 @@ final class PendingCommands {
             && has(Namespace.parse(command.text("to")), pending.uuid()))) {
       throw TargetCatalog.tamperedWith(pending.subject());
     }
+    if (name.equals("drop")) {
+      letEmptyDatabaseGo(pending.subject().database());
+    }
     checkpointer.commit(checkpointer.saved().pending(null), () -> {});
+  }
+
+  /**
+   * The collection in which the server keeps views outlives them, and would keep the database in
+   * being.
+   */
+  private void letEmptyDatabaseGo(String database) {
+    Doc firstTwo = Doc.json("{listCollections: 1, nameOnly: true, cursor: {batchSize: 2}}");
+    try (Session session = target.openSession();
+        Cursor names = session.open(database, firstTwo)) {
+      if (names.next().stream()
+              .map(line -> line.text("name"))
+              .toList()
+              .equals(List.of("system.views"))
+          && names.isExhausted()) {
+        target.run(database, Commands.durable(Doc.builder().put("drop", "system.views")));
+      }
+    } catch (ServerError failed) {
+      if (failed.isPassing()) {
+        throw failed;
+      }
+    }
   }
 
   private boolean has(Namespace name, UUID uuid) {

@@ -272,7 +272,11 @@ public final class TargetCollection {
 
   /** A write that stores these documents as they are. */
   DocBuilder verbatim(DocBuilder write, List<Doc> documents) {
-    guarded(write).put("bypassDocumentValidation", true);
+    guarded(write);
+    // Buckets have no validator but the server's own, which new servers do not let anyone bypass.
+    if (!spec().isTimeSeries()) {
+      write.put("bypassDocumentValidation", true);
+    }
     // Sent only when needed: a server too old for the option then refuses, rather than stamp in the
     // current time.
     return documents.stream().anyMatch(TargetCollection::hasEmptyTimestamp)

@@ -13,7 +13,6 @@ final class ChangeEvents {
   /** They move documents between shards, or announce work whose result has an event of its own. */
   private static final Set<String> WITHOUT_EFFECT =
       Set.of(
-          "dropDatabase",
           "startIndexBuild",
           "abortIndexBuild",
           "endOfTransaction",

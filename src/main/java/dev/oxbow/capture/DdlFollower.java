@@ -22,16 +22,12 @@ import org.jspecify.annotations.Nullable;
  * Keeps the model current by the source's commands, and says what the target must do about each.
  */
 final class DdlFollower {
-  /**
-   * Commands that change nothing that a client can see. A database's drop follows those of its
-   * collections.
-   */
+  /** Commands that change nothing that a client can see. */
   private static final Set<String> WITHOUT_EFFECT =
       Set.of(
           "startIndexBuild",
           "abortIndexBuild",
           "abortTransaction",
-          "dropDatabase",
           "dbCheck",
           "dropIdent",
           "setMultikeyMetadata",
@@ -59,6 +55,11 @@ final class DdlFollower {
     return timestamp;
   }
 
+  /** Before it is asked about what a survey has found. */
+  void noticedAt(long survey) {
+    timestamp = survey;
+  }
+
   List<Ddl> follow(Operation command, long at) {
     String name = command.command();
     if (WITHOUT_EFFECT.contains(name)) {
@@ -72,6 +73,8 @@ final class DdlFollower {
     return switch (name) {
       case "create" -> subject == null && survey.wants(about) ? create(command) : List.of();
       case "renameCollection" -> rename(command, subject);
+      // Its collections have had drops of their own.
+      case "dropDatabase" -> dropViews(about.database());
       case "drop" ->
           about.collection().equals("system.views")
               ? dropViews(about.database())
@@ -243,7 +246,7 @@ final class DdlFollower {
     }
     Shape before = selection.shapeOf(from);
     Shape after = selection.shapeOf(to);
-    if (before.changesFields() && !after.changesFields()) {
+    if (!after.hidesAsMuchAs(before)) {
       throw new Halt(
           "The source renamed "
               + from

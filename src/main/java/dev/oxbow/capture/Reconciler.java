@@ -76,6 +76,7 @@ final class Reconciler {
       return List.of();
     }
     wanted = feed.missesDdl();
+    follower.noticedAt(found.began());
     var events = new ArrayList<Event>();
     found.collections().forEach(spec -> events.addAll(reconcile(spec)));
     if (feed.missesDdl()) {

@@ -58,6 +58,9 @@ public record Health(Feed feed, Deployment target, Findings findings) {
       return server;
     }
     findings.ifAllowed("storage engine", () -> checkEngine(deployment));
+    findings.ifAllowed(
+        "membership of a sharded cluster",
+        () -> deployment.run("admin", Doc.json("{getCmdLineOpts: 1}")));
     var limited = new AtomicReference<>(server);
     findings.ifAllowed(
         "feature compatibility",

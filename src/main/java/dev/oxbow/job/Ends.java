@@ -33,7 +33,7 @@ record Ends(
       throws IOException {
     Identity from = Topology.identify(source);
     Identity to = Topology.identify(target);
-    if (from.isSameAs(to)) {
+    if (from.isSameAs(to) || Topology.meet(source, target)) {
       throw new Refusal(
           "The source and the target are the same deployment ("
               + from.setName()

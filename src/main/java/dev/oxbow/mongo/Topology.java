@@ -6,6 +6,7 @@ import dev.oxbow.failure.Refusal;
 import dev.oxbow.flow.Namespace;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.TreeSet;
 
 /** Establishes that a deployment is of a kind that Oxbow can work with, and which one it is. */
@@ -39,11 +40,10 @@ public final class Topology {
     }
     // Read alone, a shard has orphans and only part of each collection.
     if (!server.isSharded()
-        && deployment
-            .run("admin", Doc.json("{getCmdLineOpts: 1}"))
-            .child("parsed")
-            .child("sharding")
-            .has("clusterRole")) {
+        && ifAllowed(deployment, "{getCmdLineOpts: 1}")
+            .filter(options -> options.at("parsed.sharding.clusterRole") != null)
+            .isPresent()) {
+
       throw new Refusal(
           subject
               + " is one part of a sharded cluster. Give --"
@@ -54,28 +54,54 @@ public final class Topology {
     hosts.addAll(deployment.endpoint().connectionString().getHosts());
     List<String> addresses = List.copyOf(hosts);
     return switch (server.kind()) {
-      case REPLICA_SET -> {
-        Doc config = deployment.run("admin", Doc.json("{replSetGetConfig: 1}")).child("config");
-        yield new Identity(
-            hex(config.child("settings").get("replicaSetId")), hello.text("setName"), addresses);
-      }
+      case REPLICA_SET ->
+          new Identity(
+              ifAllowed(deployment, "{replSetGetConfig: 1}")
+                  .map(reply -> hex(reply.child("config").child("settings").get("replicaSetId")))
+                  .orElseGet(() -> birthmark(deployment, subject)),
+              hello.text("setName"),
+              addresses);
+
       case SHARDED -> {
         Doc version = deployment.findOne("config", Doc.json("{find: 'version'}")).orElseThrow();
         yield new Identity(hex(version.get("clusterId")), "cluster", addresses);
       }
-      case STANDALONE -> {
-        // It has no id of its own, but this collection is made with its data files.
-        Catalog.Entry born =
-            new Catalog(deployment)
-                .find(new Namespace("admin", "system.version"))
-                .orElseThrow(() ->
-                    new Refusal(
-                        subject
-                            + " has no admin.system.version. Set its feature compatibility"
-                            + " version."));
-        yield new Identity(born.uuid().toString(), "standalone", addresses);
-      }
+      case STANDALONE -> new Identity(birthmark(deployment, subject), "standalone", addresses);
     };
+  }
+
+  /**
+   * Whether two connections end at one server process, whatever each user may see of its identity.
+   */
+  public static boolean meet(Deployment one, Deployment other) {
+    Doc process = one.hello().child("topologyVersion").without("counter").build();
+    return !process.isEmpty()
+        && process.equals(other.hello().child("topologyVersion").without("counter").build());
+  }
+
+  /**
+   * Where there is no id, or none that the user may see: this collection is made with a
+   * deployment's data.
+   */
+  private static String birthmark(Deployment deployment, String subject) {
+    return new Catalog(deployment)
+        .find(new Namespace("admin", "system.version"))
+        .orElseThrow(() ->
+            new Refusal(
+                subject + " has no admin.system.version. Set its feature compatibility version."))
+        .uuid()
+        .toString();
+  }
+
+  private static Optional<Doc> ifAllowed(Deployment deployment, String command) {
+    try {
+      return Optional.of(deployment.run("admin", Doc.json(command)));
+    } catch (ServerError failed) {
+      if (!failed.isForbidden()) {
+        throw failed;
+      }
+      return Optional.empty();
+    }
   }
 
   private static String hex(Field objectId) {

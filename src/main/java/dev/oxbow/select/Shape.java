@@ -29,6 +29,13 @@ public record Shape(
     return filters() || changesFields();
   }
 
+  /** Whether this gives away no field that another shape masks or leaves behind. */
+  public boolean hidesAsMuchAs(Shape other) {
+    return masks.containsAll(other.masks)
+        && drop.containsAll(other.drop)
+        && (other.keep.isEmpty() || (!keep.isEmpty() && other.keep.containsAll(keep)));
+  }
+
   public boolean masksPartOf(String path) {
     return masks.stream().anyMatch(mask -> overlap(mask, path));
   }

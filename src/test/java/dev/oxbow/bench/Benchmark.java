@@ -7,7 +7,17 @@ import java.util.List;
 /** What {@code ./bench} runs. The arguments name the parts to run; none means all. */
 public final class Benchmark {
   private static final List<String> PARTS =
-      List.of("uniform", "hot", "inserts", "updates", "copy", "latency");
+      List.of(
+          "uniform",
+          "hot",
+          "inserts",
+          "updates",
+          "copy",
+          "latency",
+          "collections",
+          "large",
+          "filtered",
+          "sharded");
 
   private Benchmark() {}
 
@@ -37,6 +47,10 @@ public final class Benchmark {
       }
       if (parts.contains("latency")) {
         LatencyBenchmark.run(rig);
+      }
+      List<String> shapes = ShapesBenchmark.SHAPES.stream().filter(parts::contains).toList();
+      if (!shapes.isEmpty()) {
+        ShapesBenchmark.run(rig, shapes, scale);
       }
     }
   }

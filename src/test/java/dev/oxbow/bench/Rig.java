@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.Supplier;
 import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
@@ -96,6 +97,10 @@ final class Rig implements AutoCloseable {
 
   /** Times the work from a settled start, and fails unless it leaves the two sides equal. */
   Cost measure(Callable<Duration> work) throws Exception {
+    return measure(work, () -> Checker.differences(database(source), database(target)));
+  }
+
+  Cost measure(Callable<Duration> work, Supplier<List<String>> check) throws Exception {
     source.admin("{fsync: 1}");
     target.admin("{fsync: 1}");
     Duration cpuBefore = targetCpu();
@@ -103,7 +108,7 @@ final class Rig implements AutoCloseable {
     Duration ownCpu = work.call();
     var cost =
         new Cost(Duration.ofNanos(System.nanoTime() - began), targetCpu().minus(cpuBefore), ownCpu);
-    List<String> differences = Checker.differences(database(source), database(target));
+    List<String> differences = check.get();
     if (!differences.isEmpty()) {
       throw new IllegalStateException("The two sides differ: " + differences);
     }
@@ -149,7 +154,7 @@ final class Rig implements AutoCloseable {
     runAll(side, batches, threads);
   }
 
-  private static void runAll(Cluster side, List<? extends BsonDocument> commands, int threads)
+  static void runAll(Cluster side, List<? extends BsonDocument> commands, int threads)
       throws Exception {
     try (var pool = Executors.newFixedThreadPool(threads)) {
       var sent = new ArrayList<Future<?>>();

@@ -27,7 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
  * docs/operations.md lists.
  */
 class AccountsIT extends Workout {
-  private static final String TO_READ = "'clusterMonitor', 'readAnyDatabase'";
+  private static final String TO_READ = "'readAnyDatabase'";
   private static final String TO_WRITE =
       "'clusterMonitor', 'readWriteAnyDatabase', 'dbAdminAnyDatabase'";
 
@@ -157,7 +157,8 @@ class AccountsIT extends Workout {
     run("{createRole: 'clerks', privileges: [], roles: ['z base']}");
     run("{createUser: 'clerk', pwd: 'first', roles: ['clerks']}");
     run("{createUser: 'leaver', pwd: 'first', roles: []}");
-    sourceUri = user(one, "reader", TO_READ + ", {role: 'read', db: 'local'}, 'backup'");
+    sourceUri =
+        user(one, "reader", TO_READ + ", 'clusterMonitor', {role: 'read', db: 'local'}, 'backup'");
     targetUri = user(other, "limited", TO_WRITE);
     catchUp()
         .says("create these there yourself", "role " + db + ".clerks", "user " + db + ".clerk");

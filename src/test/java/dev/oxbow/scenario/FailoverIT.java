@@ -15,6 +15,7 @@ import org.awaitility.Awaitility;
 import org.bson.Document;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Elections and rollbacks in a set of three, as the source and as the target. */
@@ -122,6 +123,7 @@ class FailoverIT extends Scenario {
   }
 
   @Test
+  @Tag("campaign")
   void writeThatTheSourceRollsBackNeverReachesTheTarget() throws Exception {
     from = three;
     fill(source("c"), 10, 100);

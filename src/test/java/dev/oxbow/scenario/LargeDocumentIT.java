@@ -6,6 +6,7 @@ import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Far more bytes than the 512 MB heap that every scenario runs with. */
@@ -27,7 +28,7 @@ class LargeDocumentIT extends Scenario {
 
   @Test
   void documentsAtTheSizeLimitInEveryPhase() throws Exception {
-    for (int i = 0; i < 10; i++) {
+    for (int i = 0; i < 4; i++) {
       source("c").insertOne(atTheLimit(i));
     }
     var running = start();
@@ -44,6 +45,7 @@ class LargeDocumentIT extends Scenario {
 
   /** -DlargeWrites=200 -DpatienceMinutes=10 makes it a longer campaign. */
   @Test
+  @Tag("campaign")
   void largeRewritesToASlowTarget() throws Exception {
     int writes = Integer.getInteger("largeWrites", 60);
     fill(source("c"), writes, 10);

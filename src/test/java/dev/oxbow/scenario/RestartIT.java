@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.bson.Document;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -23,6 +24,7 @@ class RestartIT extends Scenario {
   }
 
   @Test
+  @Tag("campaign")
   void restartsAreWaitedOutButAReplacedSourceIsRefused() throws Exception {
     try (Cluster a = Cluster.launch("a", Cluster.VERSION, 1, "--oplogSize", "200");
         Cluster b = Cluster.launch("b", Cluster.VERSION, 1, "--oplogSize", "200")) {

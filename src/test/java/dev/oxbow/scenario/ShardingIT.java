@@ -117,6 +117,28 @@ class ShardingIT extends Workout {
   }
 
   @Test
+  @Tag("campaign")
+  void stalledShardShows() throws Exception {
+    shard("c", "u", 1000);
+    fill(source("c"), 2000, 10);
+    var running = follow();
+    long shard = sharded.shards().getLast().member().process().pid();
+    Oxbow.signal("STOP", shard);
+    try {
+      awaitStatus(
+          running,
+          status ->
+              status.getString("waitingOn").contains("the source, which has not answered")
+                  && status.get("lagSeconds") == null);
+    } finally {
+      Oxbow.signal("CONT", shard);
+    }
+    update("c", 1500, "{$inc: {n: 1}}");
+    finish(running);
+    assertEqual();
+  }
+
+  @Test
   void oneIdOnTwoShardsStopsTheJob() throws Exception {
     shard("c", "u", 1000);
     insert(source("c"), "{_id: 1, u: 1}", "{_id: 1, u: 2000}");

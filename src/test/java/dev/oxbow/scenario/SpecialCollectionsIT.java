@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.gridfs.GridFSBuckets;
 import java.io.ByteArrayInputStream;
-import java.util.ArrayList;
 import java.util.stream.IntStream;
 import org.bson.Document;
 import org.junit.jupiter.api.Test;
@@ -72,11 +71,7 @@ class SpecialCollectionsIT extends Scenario {
     assertThat(target("view").countDocuments()).isEqualTo(3);
 
     source().drop();
-    await(
-        running,
-        () ->
-            target().listCollectionNames().into(new ArrayList<>()).stream()
-                .allMatch("system.views"::equals));
+    await(running, () -> target().listCollectionNames().first() == null);
   }
 
   @Test

@@ -75,11 +75,18 @@ class VersionsIT extends Workout {
     sync("--include", db + ".stamps").exits(3).says("{\"_id\": 1}", "Timestamp(0, 0)");
   }
 
-  @Test
-  void timeSeriesAreCarriedToANewerServer() throws Exception {
+  static Stream<String> olderVersions() {
+    return Stream.of(System.getProperty("matrix", Cluster.VERSION).split(",", -1))
+        .filter(version -> version.compareTo("5.0") >= 0 && !version.equals("8.3"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("olderVersions")
+  void timeSeriesAreCarriedToANewerServer(String version) throws Exception {
+    from = version.equals(Cluster.VERSION) ? from : Cluster.of(version);
     to = Cluster.of("8.3");
     run("{create: 'series', timeseries: {timeField: 't', metaField: 'm'}}");
-    run("{createIndexes: 'series', indexes: [{key: {v: 1, t: -1}, name: 'v'}]}");
+    run("{createIndexes: 'series', indexes: [{key: {'m.kind': 1, t: -1}, name: 'v'}]}");
     insert(source("series"), "{t: {$date: 5000}, m: 1, v: 1}");
     catchUp();
     insert(source("series"), "{t: {$date: 6000}, m: 1, v: 2}");

@@ -62,12 +62,13 @@ public final class Oxbow implements AutoCloseable {
     }
 
     public void signal(String name) throws IOException, InterruptedException {
-      assertThat(
-              new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid())
-                  .start()
-                  .waitFor())
-          .isZero();
+      Oxbow.signal(name, process.pid());
     }
+  }
+
+  public static void signal(String name, long process) throws IOException, InterruptedException {
+    assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process).start().waitFor())
+        .isZero();
   }
 
   public Running start(List<String> arguments) throws IOException {
