@@ -173,7 +173,7 @@ final class DdlFollower {
         changes.addAll(update(subject, new Ddl.IndexDropped(rest, name)));
       }
     }
-    return changes;
+    return List.copyOf(changes);
   }
 
   List<Ddl> modify(Tracked subject, Doc arguments) {
@@ -226,7 +226,7 @@ final class DdlFollower {
       changes.add(leave(subject));
     }
     still.ifPresent(uuid -> changes.add(enter(survey.describe(uuid, name), null)));
-    return changes;
+    return List.copyOf(changes);
   }
 
   private List<Ddl> rename(Operation command, @Nullable Tracked subject) {
@@ -269,13 +269,13 @@ final class DdlFollower {
       CollectionSpec renamed = subject.spec.named(to, selection.targetOf(to));
       model.rename(subject, renamed);
       changes.add(new Ddl.Renamed(renamed, replaced));
-      return changes;
+      return List.copyOf(changes);
     }
     if (subject != null) {
       changes.add(new Ddl.Dropped(model.forget(subject), !permitted && !Survey.isTemporary(from)));
     }
     changes.add(enter(survey.describe(command.uuid(), to), overwritten));
-    return changes;
+    return List.copyOf(changes);
   }
 
   /** A copy that reads by name may have read another collection by now, so it starts again. */

@@ -86,7 +86,7 @@ final class Reconciler {
           .forEach(view -> events.add(follower.leave(view)));
     }
     events.add(new Marker.Surveyed(wanted ? found.began() : Long.MAX_VALUE));
-    return events;
+    return List.copyOf(events);
   }
 
   private List<Ddl> reconcile(CollectionSpec now) {
@@ -131,7 +131,7 @@ final class Reconciler {
     if (!arguments.isEmpty()) {
       changes.addAll(follower.modify(tracked, arguments));
     }
-    return changes;
+    return List.copyOf(changes);
   }
 
   private static Doc valueOf(CollectionSpec spec, String option) {

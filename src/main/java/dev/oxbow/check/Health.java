@@ -118,6 +118,8 @@ public record Health(Feed feed, Deployment target, Findings findings) {
   }
 
   /**
+   * Checks the space and the history that the copy needs.
+   *
    * @param seen every name in the selected databases
    * @param home where the job keeps its own files
    */

@@ -26,6 +26,8 @@ public record SelectionCheck(Deployment source, Selection selection, Findings fi
   private static final int MOST_NAMES_SUGGESTED = 8;
 
   /**
+   * Checks some includes, with their filters and fields.
+   *
    * @param includes those of the selection's that have not been checked before
    * @param seen every name in the selected databases
    */

@@ -93,7 +93,7 @@ public final class Copier {
     IntStream.range(0, ranges.size())
         .boxed()
         .filter(index -> !ranges.get(index).done())
-        .sorted(Comparator.comparing(index -> index % perShard))
+        .sorted(Comparator.comparingInt(index -> index % perShard))
         .forEach(index ->
             tasks.add(() -> new RangeCopy(scan, budget, throttle, index, ranges.get(index)).run()));
     tasks.add(() -> Strays.doubt(scan, throttle));

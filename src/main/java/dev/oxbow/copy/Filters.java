@@ -1,7 +1,6 @@
 package dev.oxbow.copy;
 
 import dev.oxbow.bson.Doc;
-import dev.oxbow.bson.Field;
 import dev.oxbow.flow.Namespace;
 import dev.oxbow.mongo.Commands;
 import dev.oxbow.mongo.Deployment;
@@ -20,13 +19,8 @@ public final class Filters {
             .put("explain", Commands.find(name.collection(), filter).build())
             .put("verbosity", "queryPlanner")
             .build();
-    return !COLLECTION_SCAN
-        .matcher(
-            source.run(name.database(), explain).at("queryPlanner.winningPlan")
-                    instanceof Field plan
-                ? plan.asDoc().toString()
-                : "")
-        .find();
+    Doc plan = source.run(name.database(), explain).child("queryPlanner").child("winningPlan");
+    return !COLLECTION_SCAN.matcher(plan.toString()).find();
   }
 
   /** Whether an index finds its documents, and they are at most this many. */

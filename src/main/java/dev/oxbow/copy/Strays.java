@@ -37,6 +37,8 @@ public final class Strays {
   }
 
   /**
+   * Those of these keys that the source does not show.
+   *
    * @param keys as the target has them
    * @param complete makes the command from the {@code find}
    */

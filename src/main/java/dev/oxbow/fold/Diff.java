@@ -49,7 +49,7 @@ public final class Diff {
     for (Doc diff : diffs) {
       DocBuilder out = Doc.builder(result.size() + diff.size());
       boolean fits =
-          !diff.isEmpty() && diff.first().nameStartsWith('$')
+          (!diff.isEmpty() && diff.first().nameStartsWith('$'))
               ? Operators.apply(result, diff, out)
               : patchDocument(result, diff, out);
       if (!fits) {

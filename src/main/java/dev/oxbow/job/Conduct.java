@@ -68,7 +68,7 @@ public record Conduct(
             : (long)
                 (Double.parseDouble(parts.group(1).replaceAll("[,_]", ""))
                     * (inBytes
-                        ? 1 << 10 * (1 + "kmg".indexOf(parts.group(2).toLowerCase(Locale.ROOT)))
+                        ? 1 << (10 * (1 + "kmg".indexOf(parts.group(2).toLowerCase(Locale.ROOT))))
                         : 1));
     if (perSecond < 1) {
       throw new Refusal(
