@@ -10,30 +10,27 @@ import dev.oxbow.mongo.ServerError;
 import java.util.List;
 import java.util.Set;
 
-/** Writes accounts to the target. Each write is safe to repeat. */
+/** Writes accounts to the target. */
 public record AccountWriter(Deployment target) {
   /** UserNotFound and RoleNotFound. */
   private static final Set<Integer> GONE = Set.of(11, 31);
-
-  private static final int ROLE_EXISTS = 51002;
 
   /** Drops every account that a job has created. */
   public void dropAll(AccountRecords records) {
     records.digests().keySet().forEach(this::drop);
   }
 
-  /** A role must exist before another can inherit it. */
-  void declare(Account role) {
-    try {
-      run(
-          role.database(),
-          Doc.builder()
-              .put("createRole", role.stored().text("role"))
-              .addAll(Doc.json("{privileges: [], roles: []}")));
-    } catch (ServerError failed) {
-      if (failed.code() != ROLE_EXISTS && failed.code() != ServerError.DUPLICATE_KEY) {
-        throw failed;
-      }
+  /** A role is empty at first, as those that it inherits may not exist yet. */
+  void create(Account account) {
+    switch (account.kind()) {
+      case ROLE ->
+          run(
+              account.database(),
+              Doc.builder()
+                  .put("createRole", account.stored().text("role"))
+                  .addAll(Doc.json("{privileges: [], roles: []}")));
+      case USER ->
+          run("admin", Commands.insert(account.kind().collection, List.of(account.stored())));
     }
   }
 
@@ -51,14 +48,7 @@ public record AccountWriter(Deployment target) {
                   .putDocs(
                       "authenticationRestrictions", stored.docs("authenticationRestrictions")));
       case USER ->
-          run(
-              "admin",
-              Commands.update(
-                  account.kind().collection,
-                  List.of(
-                      Commands.statement(stored.id().toDoc(), stored)
-                          .put("upsert", true)
-                          .build())));
+          run("admin", Commands.update(account.kind().collection, stored.id().toDoc(), stored));
     }
   }
 

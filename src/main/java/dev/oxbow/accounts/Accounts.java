@@ -6,6 +6,7 @@ import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.ServerError;
 import dev.oxbow.select.Selection;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -106,32 +107,51 @@ public final class Accounts {
                         .equals(account.digest()))
             .toList();
     Set<String> remaining = all.stream().map(Account::label).collect(Collectors.toSet());
+    for (String label : own.keySet()) {
+      if (!remaining.contains(label) && succeeds(label, () -> writer.drop(label))) {
+        records.forget(label);
+      }
+    }
+    var refused = new ArrayList<Account>();
+    for (Account account : due) {
+      if (!present.contains(account.label()) && !create(account)) {
+        refused.add(account);
+      }
+    }
+    for (Account account : due) {
+      if (!refused.contains(account) && succeeds(account.label(), () -> writer.write(account))) {
+        records.save(account.label(), account.digest());
+      }
+    }
+    listToRecreate(refused);
+  }
+
+  /** On record first, or a crash would make the job's own account look like someone else's. */
+  private boolean create(Account account) {
+    records.save(account.label(), UNWRITTEN);
+    if (succeeds(account.label(), () -> writer.create(account))) {
+      return true;
+    }
+    // If the operator creates it, it is theirs.
+    records.forget(account.label());
+    return false;
+  }
+
+  private boolean succeeds(String label, Runnable write) {
     try {
-      write(due, own.keySet().stream().filter(label -> !remaining.contains(label)).toList());
+      write.run();
+      return true;
     } catch (ServerError failed) {
       if (failed.isPassing()) {
         throw failed;
       }
-      warnings.accept("Not every account could be carried: " + failed.getMessage() + ".");
-      Map<String, String> written = records.digests();
-      listToRecreate(
-          due.stream()
-              .filter(account -> !account.digest().equals(written.get(account.label())))
-              .toList());
-    }
-  }
-
-  private void write(List<Account> due, List<String> dropped) {
-    for (String label : dropped) {
-      writer.drop(label);
-      records.forget(label);
-    }
-    // On record first, or a crash would make the job's own account look like someone else's.
-    due.forEach(account -> records.save(account.label(), UNWRITTEN));
-    due.stream().filter(account -> account.kind() == Account.Kind.ROLE).forEach(writer::declare);
-    for (Account account : due) {
-      writer.write(account);
-      records.save(account.label(), account.digest());
+      warnings.accept(
+          "The "
+              + label
+              + " could not be carried: "
+              + failed.getMessage()
+              + ". Put it right on the target yourself.");
+      return false;
     }
   }
 

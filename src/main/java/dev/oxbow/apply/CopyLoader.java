@@ -30,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  * Loads one collection's copy with plain inserts, which cost the server half of what they do in a
  * transaction.
  *
- * <p>A document that meets its own key or a unique value on the target makes its key dirty.
+ * <p>A document that meets another version of itself, or a unique value, on the target makes its
+ * key dirty.
  */
 public final class CopyLoader implements CopyTarget {
   private final Deployment target;
@@ -138,8 +139,8 @@ public final class CopyLoader implements CopyTarget {
   }
 
   /**
-   * Of a refresh's documents, those that the target lacks. Those that it has in another version
-   * turn dirty.
+   * Of these documents, those that the target lacks. Those that it has in another version turn
+   * dirty.
    */
   private List<Doc> missing(List<Doc> documents) {
     var missing = new LinkedHashMap<Key, Doc>();
@@ -211,14 +212,16 @@ public final class CopyLoader implements CopyTarget {
       lease.awaitCertainty();
       try {
         Doc reply = target.attempt(collection.database(), insert);
-        var refused = new ArrayList<Key>();
+        var refused = new ArrayList<Doc>();
         for (Doc error : reply.docs("writeErrors")) {
           if (error.number("code") != ServerError.DUPLICATE_KEY) {
             throw ServerError.of(Side.TARGET, "insert", error);
           }
-          refused.add(batch.get(error.get("index").asInt()).id());
+          refused.add(batch.get(error.get("index").asInt()));
         }
-        doubt(refused);
+        if (!refused.isEmpty()) {
+          doubt(missing(refused).stream().map(Doc::id).toList());
+        }
         if (confirmsLater) {
           requireSameTerm(reply);
         }

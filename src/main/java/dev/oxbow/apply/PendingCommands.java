@@ -14,6 +14,7 @@ import dev.oxbow.mongo.ServerError;
 import dev.oxbow.mongo.Session;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,10 @@ import org.jspecify.annotations.Nullable;
  * it safe to repeat.
  */
 final class PendingCommands {
+  /** A sharded target keeps the index of its shard key, which the source may not need. */
+  private static final Set<Integer> INDEX_STAYS_OR_IS_GONE =
+      Set.of(649, ServerError.INDEX_NOT_FOUND);
+
   private final Deployment target;
   private final Catalog catalog;
   private final Checkpointer checkpointer;
@@ -116,7 +121,7 @@ final class PendingCommands {
                 + command.text("to")
                 + ", and on the target that name belongs to a collection that this job did not"
                 + " write. Drop or rename that collection, then run the same command again.");
-      } else if (failed.code() != ServerError.INDEX_NOT_FOUND || !command.has("dropIndexes")) {
+      } else if (!INDEX_STAYS_OR_IS_GONE.contains(failed.code()) || !command.has("dropIndexes")) {
         throw failed;
       }
     }

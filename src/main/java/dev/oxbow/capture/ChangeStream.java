@@ -5,6 +5,7 @@ import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.failure.Halt;
 import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.Position;
+import dev.oxbow.fold.Write.Kind;
 import dev.oxbow.mongo.Cursor;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Release;
@@ -214,6 +215,7 @@ final class ChangeStream extends Feed {
 
   /** Joins split events, and counts the events of each time. */
   private final class Sequence {
+    private final Position start;
     private final Follower follower;
     private long passed;
     private long current;
@@ -221,6 +223,7 @@ final class ChangeStream extends Feed {
     private @Nullable DocBuilder fragments;
 
     Sequence(Position start, Follower follower) {
+      this.start = start;
       this.follower = follower;
       passed = start.covers(start.timestamp()) ? start.timestamp() : start.timestamp() - 1;
     }
@@ -237,8 +240,14 @@ final class ChangeStream extends Feed {
         event = joined.build();
       }
       long timestamp = ChangeEvents.timeOf(event);
-      if (timestamp <= passed) {
+      if (start.covers(timestamp)) {
         return true;
+      } else if (timestamp <= passed) {
+        throw new Halt(
+            "The source's change stream went back to "
+                + Position.describe(timestamp)
+                + ", a time that it had passed. Run the same command with --refresh, so that no"
+                + " write is missed.");
       }
       if (timestamp != current) {
         if (!completeThrough(current) || !follower.reach(timestamp)) {

@@ -64,6 +64,10 @@ final class Refetcher {
     this.throttle = throttle;
   }
 
+  boolean mayRead() {
+    return throttle.isFree();
+  }
+
   /** As many keys as are likely to fit one reply. */
   int keysPerRead() {
     return (int) Math.min(keysPerRead, throttle.mostAtOnce(documentBytes));
@@ -73,8 +77,7 @@ final class Refetcher {
    * Reads at the stream's own position if it may, so that nothing has to wait. Returns nothing if
    * the collection is gone. With large documents, the read covers only some of the keys.
    */
-  Optional<Read> read(Tracked tracked, List<Key> keys, Position position, long notBefore)
-      throws InterruptedException {
+  Optional<Read> read(Tracked tracked, List<Key> keys, Position position, long notBefore) {
     CollectionSpec spec = tracked.spec;
     Namespace name = spec.storage(spec.sourceName());
     Doc filter = tracked.reshaper.filterFor(keys);
@@ -101,7 +104,7 @@ final class Refetcher {
     keysPerRead = complete ? Math.min(MOST_KEYS, keysPerRead * 2) : Math.max(1, found.size() / 2);
     int bytes = found.stream().mapToInt(Doc::size).sum();
     documentBytes = Math.max(1, bytes / Math.max(1, found.size()));
-    throttle.pay(found.size(), bytes);
+    var _ = throttle.charge(found.size(), bytes);
     return Optional.of(
         new Read(
             spec.id(),

@@ -119,7 +119,7 @@ final class Settler {
         dirty.addWithKeys(group);
       }
     }
-    if (!held.isEmpty()) {
+    if (!held.isEmpty() || !refetcher.mayRead()) {
       return false;
     }
     long bytes = 0;

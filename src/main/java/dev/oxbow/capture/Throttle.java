@@ -53,6 +53,11 @@ public final class Throttle {
 
   /** Waits for as long as this read is worth. */
   public void pay(int documents, long bytes) throws InterruptedException {
+    Thread.sleep(charge(documents, bytes));
+  }
+
+  /** Counts a read, and returns how long its reader should rest. */
+  synchronized Duration charge(int documents, long bytes) {
     double seconds =
         limits.perSecond == 0
             ? 0
@@ -60,14 +65,15 @@ public final class Throttle {
     long cost =
         Math.max(
             (long) (seconds * 1e9), isOverloaded() && documents > 0 ? LOOK_EVERY.toNanos() : 0);
-    long wait;
-    synchronized (this) {
-      long now = System.nanoTime();
-      readAtNanos = now;
-      freeAtNanos = (freeAtNanos - now > 0 ? freeAtNanos : now) + cost;
-      wait = cost == 0 ? 0 : freeAtNanos - now;
-    }
-    Thread.sleep(Duration.ofNanos(wait));
+    long now = System.nanoTime();
+    readAtNanos = now;
+    freeAtNanos = (freeAtNanos - now > 0 ? freeAtNanos : now) + cost;
+    return Duration.ofNanos(cost == 0 ? 0 : freeAtNanos - now);
+  }
+
+  /** For the reader that follows the stream too, and so must not wait. */
+  synchronized boolean isFree() {
+    return System.nanoTime() - freeAtNanos >= 0;
   }
 
   private boolean isOverloaded() {

@@ -115,6 +115,12 @@ public final class Preflight {
           "--strict, --delay and --until TIME need exact updates, which the change streams of 5.0"
               + " do not give. Leave them out, or upgrade the source.");
     }
+    if (request.conduct().delay().isPositive() && ends.source().server().isSharded()) {
+      findings.warn(
+          "request",
+          "From a sharded source, deletes and some transactions are read again, which can keep"
+              + " those documents further behind than --delay. Status shows that as catching-up.");
+    }
     Endpoint mirror = request.mirror();
     if (mirror != null) {
       try (Deployment deployment = Patience.connect(mirror)) {

@@ -101,6 +101,12 @@ final class ResumeCheck {
     if (!selection.mayWiden(earlier)) {
       return false;
     }
+    if (request.until() instanceof Until.Time) {
+      findings.block(
+          TOPIC,
+          "What a wider selection adds is copied as it is now, and not as it was at --until. Widen"
+              + " it with --until caught-up first.");
+    }
     Survey.Result found = preflight.survey.take();
     List<CollectionSpec> added =
         found.collections().stream().filter(spec -> !earlier.contains(spec.sourceName())).toList();

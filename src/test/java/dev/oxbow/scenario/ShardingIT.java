@@ -172,6 +172,10 @@ class ShardingIT extends Workout {
     rename("whole", "other");
     awaitEqual(running);
     assertEqualWithoutDrift();
+
+    source("c").dropIndex("u_1");
+    finish(running, keyed);
+    assertThat(target("c").listIndexes()).hasSize(2);
   }
 
   @Test
