@@ -34,13 +34,18 @@ class ArchitectureTest {
           Map.entry("fold", "bson flow"),
           Map.entry("ledger", "bson failure flow mongo"),
           Map.entry("apply", "bson failure flow mongo fold ledger"),
+          Map.entry("verify", "bson failure flow mongo select capture copy ledger apply accounts"),
+          Map.entry("cutover", "bson flow mongo select capture ledger"),
+          Map.entry("twoway", "bson failure flow mongo select capture ledger apply"),
           Map.entry("accounts", "bson flow mongo select ledger"),
           Map.entry("check", "bson flow mongo select capture copy apply"),
           Map.entry(
-              "job", "bson failure flow mongo select capture copy ledger apply accounts check"),
+              "job",
+              "bson failure flow mongo select capture copy ledger apply accounts check verify"
+                  + " cutover twoway"),
           Map.entry("local", "bson failure mongo"),
-          Map.entry("demo", "flow mongo select job local"),
-          Map.entry("cli", "failure mongo select capture accounts check job demo"));
+          Map.entry("demo", "flow mongo select verify job local"),
+          Map.entry("cli", "failure mongo select capture accounts check verify job demo"));
 
   @Test
   void eachPackageImportsOnlyWhatLiesBelowIt() {

@@ -4,8 +4,11 @@ import dev.oxbow.bson.Doc;
 import dev.oxbow.mongo.Commands;
 import dev.oxbow.mongo.Deployment;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.bson.BsonValue;
 
 /** A user or a role, as {@code admin.system.users} or {@code admin.system.roles} stores it. */
 record Account(Kind kind, Doc stored) {
@@ -39,6 +42,30 @@ record Account(Kind kind, Doc stored) {
   /** Such as "user shop.clerk". */
   String label() {
     return kind.word + " " + database() + "." + stored.text(kind.word);
+  }
+
+  /** The labels of the users that a connection is logged in as. */
+  static Set<String> loginOf(Deployment deployment) {
+    return deployment
+        .run("admin", Doc.json("{connectionStatus: 1}"))
+        .child("authInfo")
+        .docs("authenticatedUsers")
+        .stream()
+        .map(user -> new Account(Kind.USER, user).label())
+        .collect(Collectors.toSet());
+  }
+
+  /** Only their names, since one of them holds the credentials. */
+  List<String> fieldsThatDiffer(Account other) {
+    return Stream.of(
+            "credentials", "roles", "privileges", "authenticationRestrictions", "customData")
+        .filter(field -> !partsOf(stored.child(field)).equals(partsOf(other.stored.child(field))))
+        .toList();
+  }
+
+  /** Roles and privileges are listed in no set order. */
+  private static Set<BsonValue> partsOf(Doc container) {
+    return Set.copyOf(container.toBson().values());
   }
 
   String database() {

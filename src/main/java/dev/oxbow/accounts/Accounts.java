@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -76,6 +77,56 @@ public final class Accounts {
               labels -> warnOfForeign(wanted, labels, records.digests()),
               () -> listToRecreate(wanted));
         });
+  }
+
+  /**
+   * How the two sides' accounts stand.
+   *
+   * @param differences by account
+   * @param own the accounts that the target has for itself
+   */
+  public record Standing(Map<String, String> differences, List<String> own) {}
+
+  /**
+   * Writes nothing. Absent if a side does not show its accounts.
+   *
+   * @param byJob whether a job carries them, so that those which it did not create are the target's
+   *     own
+   */
+  public synchronized Optional<Standing> verify(boolean byJob) {
+    List<Account> wanted = unlessForbidden(source).map(this::wanted).orElse(null);
+    if (wanted != null && wanted.isEmpty() && byJob) {
+      return Optional.of(new Standing(Map.of(), List.of()));
+    }
+    List<Account> present = unlessForbidden(target).map(this::wanted).orElse(null);
+    if (wanted == null || present == null) {
+      return Optional.empty();
+    }
+    Set<String> carried = byJob ? records.digests().keySet() : Set.of();
+    Set<String> login = Account.loginOf(target);
+    Predicate<String> isOwn = label -> byJob ? !carried.contains(label) : login.contains(label);
+    var left = new TreeMap<String, Account>();
+    present.forEach(account -> left.put(account.label(), account));
+    var standing = new Standing(new TreeMap<>(), new ArrayList<>());
+    for (Account account : wanted) {
+      Account other = left.remove(account.label());
+      List<String> fields = other == null ? List.of() : account.fieldsThatDiffer(other);
+      if (other == null) {
+        standing.differences.put(account.label(), "is missing on the target");
+      } else if (!fields.isEmpty() && isOwn.test(account.label())) {
+        standing.own.add(account.label());
+      } else if (!fields.isEmpty()) {
+        standing.differences.put(account.label(), "differs in " + String.join(", ", fields));
+      }
+    }
+    for (String label : left.keySet()) {
+      if (isOwn.test(label)) {
+        standing.own.add(label);
+      } else {
+        standing.differences.put(label, "is only on the target");
+      }
+    }
+    return Optional.of(standing);
   }
 
   /** Runs until interrupted. */

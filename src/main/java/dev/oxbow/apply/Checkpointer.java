@@ -8,7 +8,7 @@ import dev.oxbow.mongo.ServerError;
 import java.time.Duration;
 
 /** Moves the one checkpoint, and knows where it stands. */
-final class Checkpointer {
+public final class Checkpointer {
   private static final int MOST_ATTEMPTS = 8;
   private static final Duration FIRST_PAUSE = Duration.ofMillis(10);
 
@@ -24,7 +24,7 @@ final class Checkpointer {
   }
 
   /** Runs a transaction again if a lock or a cache was briefly in its way. */
-  static void retryingConflicts(Crew.Task transaction) throws InterruptedException {
+  public static void retryingConflicts(Crew.Task transaction) throws InterruptedException {
     for (int attempt = 1; ; attempt++) {
       try {
         transaction.run();

@@ -7,23 +7,23 @@ import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.CopyTarget;
+import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Marker;
 import dev.oxbow.flow.Range;
 import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Catalog;
-import dev.oxbow.mongo.Cursor;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Server;
 import dev.oxbow.mongo.ServerError;
-import dev.oxbow.mongo.Session;
 import dev.oxbow.mongo.Side;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.locks.Lock;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,18 +41,31 @@ public final class CopyLoader implements CopyTarget {
 
   private final Applier.Feedback feedback;
   private final Merging merging;
+  private final Supplier<Counterpart> counterpart;
 
   /** Only a replica set's replies show whether it may have lost writes that one member took. */
   private final boolean confirmsLater;
 
   public CopyLoader(
-      Ledger ledger, Lease lease, TargetCollection collection, Applier.Feedback feedback) {
+      Ledger ledger,
+      Lease lease,
+      TargetCollection collection,
+      Applier.Feedback feedback,
+      boolean masksIds) {
     this.target = ledger.target();
     this.ledger = ledger;
     this.lease = lease;
     this.collection = collection;
     this.feedback = feedback;
     this.merging = new Merging(ledger);
+    this.counterpart =
+        () ->
+            new Counterpart(
+                target,
+                spec(),
+                () -> collection.command("find"),
+                !masksIds && !collection.isMerged(),
+                this::doubt);
     this.confirmsLater = target.server().kind() == Server.Kind.REPLICA_SET;
   }
 
@@ -106,27 +119,17 @@ public final class CopyLoader implements CopyTarget {
 
   @Override
   public void forEachEarlier(Batch<Key> action) throws InterruptedException {
-    if (!isRefreshing()) {
-      return;
-    }
-    Doc batch = Doc.builder().put("batchSize", Batches.MAX_ITEMS).build();
-    try (Session session = target.openSession();
-        Cursor cursor =
-            session.open(
-                collection.database(),
-                collection
-                    .command("find")
-                    .put("projection", Doc.json("{_id: 1}"))
-                    .addAll(batch)
-                    .build())) {
-      while (!cursor.isExhausted() && !isDropped()) {
-        for (List<Key> keys :
-            Batches.split(
-                merging.own(collection, cursor.next(batch).stream().map(Doc::id).toList()),
-                Key::size)) {
-          action.accept(keys);
-        }
-      }
+    if (isRefreshing()) {
+      counterpart
+          .get()
+          .forEachUnscanned(
+              ranges(),
+              keys -> {
+                Set<Key> own = merging.own(collection, keys);
+                if (!own.isEmpty() && !isDropped()) {
+                  action.accept(List.copyOf(own));
+                }
+              });
     }
   }
 
@@ -138,34 +141,9 @@ public final class CopyLoader implements CopyTarget {
     groups.forEach(feedback.drifted());
   }
 
-  /**
-   * Of these documents, those that the target lacks. Those that it has in another version turn
-   * dirty.
-   */
-  private List<Doc> missing(List<Doc> documents) {
-    var missing = new LinkedHashMap<Key, Doc>();
-    documents.forEach(document -> missing.put(document.id(), document));
-    var outdated = new ArrayList<Key>();
-    target.forEach(
-        collection.database(),
-        collection
-            .command("find")
-            .put("filter", Key.anyOf(missing.keySet()))
-            .put("batchSize", Integer.MAX_VALUE)
-            .build(),
-        present -> {
-          Doc wanted = missing.remove(present.id());
-          if (wanted != null && !wanted.equals(present)) {
-            outdated.add(present.id());
-          }
-        });
-    doubt(outdated);
-    return List.copyOf(missing.values());
-  }
-
   @Override
-  public RangeWriter writer(int range) {
-    return new Writer(range);
+  public RangeWriter writer(int index, Range range) {
+    return new Writer(index, isRefreshing() ? counterpart.get().open(range) : null);
   }
 
   private final class Writer implements RangeWriter {
@@ -174,28 +152,42 @@ public final class CopyLoader implements CopyTarget {
     /** The term in which the batches since the last save were taken, by one member only. */
     private @Nullable Key term;
 
-    Writer(int range) {
+    private final Counterpart.@Nullable Comparison comparison;
+
+    Writer(int range, Counterpart.@Nullable Comparison comparison) {
       this.range = range;
+      this.comparison = comparison;
     }
 
     @Override
     public void write(List<Doc> documents) throws InterruptedException {
       for (List<Doc> batch : Batches.split(documents, Doc::size)) {
-        Lock nameStays = collection.ddlLock.readLock();
-        nameStays.lockInterruptibly();
-        try {
-          if (!collection.dropped) {
-            merging.claim(collection, batch.stream().map(Doc::id).toList());
-            insert(isRefreshing() ? missing(batch) : batch);
-            collection.copiedDocuments.addAndGet(batch.size());
+        underItsName(() -> {
+          merging.claim(collection, batch.stream().map(Doc::id).toList());
+          for (List<Doc> wanted :
+              comparison == null
+                  ? List.of(batch)
+                  : Batches.split(comparison.next(batch), Doc::size)) {
+            insert(wanted);
           }
-        } catch (ServerError | Halt failed) {
-          if (!collection.dropped) {
-            throw failed;
-          }
-        } finally {
-          nameStays.unlock();
+          collection.copiedDocuments.addAndGet(batch.size());
+        });
+      }
+    }
+
+    private void underItsName(Crew.Task work) throws InterruptedException {
+      Lock nameStays = collection.ddlLock.readLock();
+      nameStays.lockInterruptibly();
+      try {
+        if (!collection.dropped) {
+          work.run();
         }
+      } catch (ServerError | Halt failed) {
+        if (!collection.dropped) {
+          throw failed;
+        }
+      } finally {
+        nameStays.unlock();
       }
     }
 
@@ -220,7 +212,7 @@ public final class CopyLoader implements CopyTarget {
           refused.add(batch.get(error.get("index").asInt()));
         }
         if (!refused.isEmpty()) {
-          doubt(missing(refused).stream().map(Doc::id).toList());
+          doubt(counterpart.get().missing(refused).stream().map(Doc::id).toList());
         }
         if (confirmsLater) {
           requireSameTerm(reply);
@@ -231,7 +223,11 @@ public final class CopyLoader implements CopyTarget {
     }
 
     @Override
-    public void save(Range progress) {
+    public void save(Range progress) throws InterruptedException {
+      Counterpart.Comparison open = comparison;
+      if (open != null) {
+        underItsName(() -> insert(open.complete(progress)));
+      }
       if (term != null) {
         requireSameTerm(ledger.awaitMajority(spec().id()));
         term = null;

@@ -39,6 +39,26 @@ public final class Expiry {
     return index.has(SECONDS) ? index.without(SECONDS).put(SECONDS, longest).build() : index;
   }
 
+  /** A listed index with the expiry that it has when that is released. */
+  public static Doc released(Doc listed, CollectionSpec recorded) {
+    return listed.number(SECONDS) < LONGEST_BEFORE_6_0
+        ? listed
+        : recorded.indexes().stream()
+            .filter(index ->
+                index.has(SECONDS)
+                    && CollectionSpec.indexName(index).equals(CollectionSpec.indexName(listed)))
+            .findAny()
+            .map(index -> listed.without(SECONDS).add(index.get(SECONDS)).build())
+            .orElse(listed);
+  }
+
+  /** The same for listed options. */
+  public static Doc releasedOptions(Doc listed, CollectionSpec recorded) {
+    return listed.has(SECONDS)
+        ? listed
+        : listed.without().put(SECONDS, recorded.options().find(SECONDS)).build();
+  }
+
   /** Gives the collection and its TTL indexes the source's values, as far as they exist. */
   public static void release(Deployment target, CollectionRecord record) {
     CollectionSpec spec = record.spec();

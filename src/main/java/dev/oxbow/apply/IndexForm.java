@@ -87,14 +87,16 @@ public final class IndexForm {
 
   /** As it is built while changes arrive. */
   static Doc toBuild(CollectionSpec spec, Doc index, Server server) {
+    return Expiry.held(withTrueExpiry(spec, index, server), server);
+  }
+
+  static Doc withTrueExpiry(CollectionSpec spec, Doc index, Server server) {
     Doc converted = convert(index, server, _ -> {});
     // A listing leaves the simple collation out, and a build without one would take the
     // collection's.
     boolean simple = spec.options().has("collation") && !index.has("collation");
-    return Expiry.held(
-        simple
-            ? converted.without().put("collation", Doc.json("{locale: 'simple'}")).build()
-            : converted,
-        server);
+    return simple
+        ? converted.without().put("collation", Doc.json("{locale: 'simple'}")).build()
+        : converted;
   }
 }

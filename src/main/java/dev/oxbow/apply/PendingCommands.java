@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class PendingCommands {
   /** A sharded target keeps the index of its shard key, which the source may not need. */
   private static final Set<Integer> INDEX_STAYS_OR_IS_GONE =
-      Set.of(649, ServerError.INDEX_NOT_FOUND);
+      Set.of(370, ServerError.INDEX_NOT_FOUND);
 
   private final Deployment target;
   private final Catalog catalog;

@@ -12,6 +12,7 @@ import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Catalog;
 import dev.oxbow.mongo.Commands;
 import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.Server;
 import dev.oxbow.mongo.ServerError;
 import java.util.Collection;
 import java.util.HashMap;
@@ -115,19 +116,23 @@ final class TargetCatalog {
     return unplaced.stream().map(collection -> collection.record).toList();
   }
 
-  private UUID create(CollectionSpec spec) {
-    Namespace name = spec.namespace();
+  /** The command that makes the collection, with no expiry and no index but that of {@code _id}. */
+  static Doc creation(CollectionSpec spec, Server server) {
     DocBuilder create =
         Doc.builder()
-            .put("create", name.collection())
+            .put("create", spec.namespace().collection())
             .addAll(spec.options().without(Expiry.SECONDS).build());
     spec.indexes().stream()
         .filter(index -> CollectionSpec.isIdIndex(index) && !index.isTrue("clustered"))
-        .forEach(
-            index -> create.put("idIndex", IndexForm.convert(index, target.server(), _ -> {})));
+        .forEach(index -> create.put("idIndex", IndexForm.convert(index, server, _ -> {})));
+    return Commands.durable(create);
+  }
+
+  private UUID create(CollectionSpec spec) {
+    Namespace name = spec.namespace();
     boolean created = true;
     try {
-      target.run(name.database(), Commands.durable(create));
+      target.run(name.database(), creation(spec, target.server()));
     } catch (ServerError failed) {
       if (failed.code() != ServerError.NAMESPACE_EXISTS) {
         throw failed;

@@ -93,7 +93,7 @@ public final class Vacancy {
               + " already holds documents that this job did not write, "
               + "and Oxbow overwrites no one's data."
               + remedy
-              + " To add to it, use --merge.");
+              + " To add to it, use --merge, and to make it equal to the source, --adopt.");
     }
     if (!haveSameOptions(existing.options(), spec.options())
         || existing.options().has(Expiry.SECONDS)) {

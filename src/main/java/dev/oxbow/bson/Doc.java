@@ -15,6 +15,8 @@ import org.bson.BsonDocument;
 import org.bson.BsonType;
 import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
+import org.bson.json.JsonMode;
+import org.bson.json.JsonWriterSettings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -192,6 +194,11 @@ public final class Doc implements Iterable<Field> {
 
   public static Doc fromBase64(String text) {
     return wrap(Base64.getDecoder().decode(text));
+  }
+
+  /** Canonical Extended JSON, which keeps every type. */
+  public String toExactJson() {
+    return toBson().toJson(JsonWriterSettings.builder().outputMode(JsonMode.EXTENDED).build());
   }
 
   public RawBsonDocument toBson() {

@@ -12,6 +12,9 @@ public final class Key {
   /** The BSON type byte, then the value. */
   final byte[] typed;
 
+  /** The id that sorts last. */
+  public static final Key LAST = Doc.json("{_id: {$maxKey: 1}}").id();
+
   Key(byte[] typed) {
     this.typed = typed;
   }
@@ -74,5 +77,9 @@ public final class Key {
   @Override
   public String toString() {
     return toDoc().toString();
+  }
+
+  public static Key fromExactText(String text) {
+    return new Key(text.getBytes(ISO_8859_1));
   }
 }

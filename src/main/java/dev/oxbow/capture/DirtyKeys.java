@@ -4,9 +4,6 @@ import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Key;
 import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.Marker;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -139,21 +136,9 @@ final class DirtyKeys implements AutoCloseable {
 
   private MVStore store() {
     if (store == null) {
-      deleteFile();
-      // With no background thread, pages are saved only during a write. So no read is under way
-      // then, and their old space can be used again at once.
-      store = new MVStore.Builder().fileName(file.toString()).autoCommitDisabled().open();
-      store.setRetentionTime(0);
+      store = Scratch.open(file);
     }
     return store;
-  }
-
-  private void deleteFile() {
-    try {
-      Files.deleteIfExists(file);
-    } catch (IOException failed) {
-      throw new UncheckedIOException(failed);
-    }
   }
 
   @Override
@@ -161,6 +146,6 @@ final class DirtyKeys implements AutoCloseable {
     if (store != null) {
       store.closeImmediately();
     }
-    deleteFile();
+    Scratch.delete(file);
   }
 }

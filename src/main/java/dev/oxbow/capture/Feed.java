@@ -22,6 +22,9 @@ public abstract sealed class Feed permits Oplog, ChangeStream, Standstill {
 
   /** Takes the history in order. */
   interface Follower extends Unpacker.Receiver {
+    /** Shows an oplog entry as a whole, before the operations that are packed in it. */
+    default void open(Doc entry) {}
+
     /** Comes before the operations of a time. Says whether to go on. */
     boolean reach(long timestamp) throws InterruptedException;
 
@@ -67,6 +70,11 @@ public abstract sealed class Feed permits Oplog, ChangeStream, Standstill {
 
   /** No read so far has shown anything later, and no later read need show less. */
   public abstract long newest();
+
+  /** As {@link #newest}, and never a time that a rollback could take out of the history. */
+  public long committed() {
+    return newest();
+  }
 
   /** The start of the history, if that can be known. */
   public abstract Optional<Long> oldest();
@@ -148,7 +156,9 @@ public abstract sealed class Feed permits Oplog, ChangeStream, Standstill {
                     : "the source has gone back in time, as after a restore")
             .orElse("its oplog has moved on");
     return new Halt(
-        "The source no longer has the history from "
+        "The "
+            + source.side()
+            + " no longer has the history from "
             + Position.describe(timestamp)
             + ": "
             + cause

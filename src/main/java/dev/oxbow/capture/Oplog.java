@@ -4,6 +4,7 @@ import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.Position;
+import dev.oxbow.fold.Write.Kind;
 import dev.oxbow.mongo.Cursor;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Release;
@@ -92,9 +93,11 @@ final class Oplog extends Feed {
     return entry(timestamp, TIMES).isPresent();
   }
 
-  /** Returns once a majority has everything up to this time. */
-  void awaitMajority(long timestamp) {
-    var _ = timestamp(find().put("readConcern", source.server().majorityAfter(timestamp)));
+  @Override
+  public long committed() {
+    long last = lastEntry();
+    var _ = timestamp(find().put("readConcern", source.server().majorityAfter(last)));
+    return last;
   }
 
   /** An entry that is known to be majority-committed. */
@@ -182,6 +185,7 @@ final class Oplog extends Feed {
         if (!follower.reach(entry.timestamp())) {
           return false;
         }
+        follower.open(raw);
         unpacker.unpack(entry);
         follower.pass(entry.timestamp());
       }

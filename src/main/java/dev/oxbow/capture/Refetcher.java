@@ -23,16 +23,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import java.util.function.Supplier;
 
 /** Reads dirty keys from the source, each batch at one known cluster time where the source can. */
 final class Refetcher {
   private static final int MOST_KEYS = 10_000;
-
-  /** SnapshotTooOld and SnapshotUnavailable. */
-  private static final Set<Integer> PAST_IS_GONE = Set.of(239, 246);
 
   /**
    * What the source held. The changes that delete come first, as a key may equal a document's id.
@@ -137,7 +133,7 @@ final class Refetcher {
       try {
         return at(position.timestamp(), database, find.get());
       } catch (ServerError failed) {
-        if (!PAST_IS_GONE.contains(failed.code())) {
+        if (!failed.isPastGone()) {
           throw failed;
         }
       }
@@ -148,10 +144,7 @@ final class Refetcher {
   }
 
   private Reply at(long timestamp, String database, DocBuilder find) {
-    find.begin("readConcern")
-        .put("level", "snapshot")
-        .putTimestamp("atClusterTime", timestamp)
-        .end();
+    find.put("readConcern", Deployment.readAt(timestamp));
     if (source.server().isAtLeast(Release.V5_0)) {
       Reply reply = run(database, find);
       return new Reply(reply.found, reply.exhausted, timestamp, reply.finishedAt);

@@ -67,7 +67,7 @@ public final class Survey {
     this.specs = new Specs(selection, warnings);
   }
 
-  static boolean isTemporary(Namespace name) {
+  public static boolean isTemporary(Namespace name) {
     return TEMPORARY.matcher(name.collection()).matches();
   }
 
@@ -82,7 +82,7 @@ public final class Survey {
 
   public Result take() throws InterruptedException {
     Doc term = term();
-    long began = settled();
+    long began = feed.committed();
     var seen = new ArrayList<Catalog.Entry>();
     catalog.databases().stream()
         .filter(selection::reaches)
@@ -98,7 +98,7 @@ public final class Survey {
                 entry.uuid(), specOf(entry, shardKeys.getOrDefault(entry.namespace(), Doc.EMPTY))));
     long at = began;
     if (feed instanceof Oplog oplog) {
-      at = settled();
+      at = feed.committed();
       correct(found, oplog, began, at);
       if (!term.equals(term())) {
         throw new Setback("the source elected a new primary while its catalog was being read");
@@ -123,15 +123,6 @@ public final class Survey {
 
   Optional<String> obstacle(CollectionSpec spec) {
     return Support.obstacle(spec, selection, feed);
-  }
-
-  private long settled() {
-    if (feed instanceof Oplog oplog) {
-      long last = oplog.lastEntry();
-      oplog.awaitMajority(last);
-      return last;
-    }
-    return feed.newest();
   }
 
   private Doc term() {
@@ -232,6 +223,11 @@ public final class Survey {
       }
     }
     return specs.of(uuid == null ? UUID.randomUUID() : uuid, name, Doc.EMPTY, List.of(), Doc.EMPTY);
+  }
+
+  /** A selected collection as it is now, if it exists. */
+  public Optional<CollectionSpec> find(Namespace name) {
+    return catalog.find(name).map(entry -> specOf(entry, Doc.EMPTY));
   }
 
   /** The UUID that a name has now. */

@@ -66,6 +66,17 @@ public final class Rights {
     report(lacking, findings);
   }
 
+  public boolean hasAccessControl() {
+    return !unrestricted;
+  }
+
+  public boolean mayBypassWriteBlocking() {
+    return privileges.stream()
+        .anyMatch(privilege ->
+            privilege.strings("actions").contains("bypassWriteBlockingMode")
+                || privilege.strings("actions").contains("anyAction"));
+  }
+
   public boolean mayWriteAccounts() {
     return allows("insert", new Namespace("admin", "system.users"));
   }

@@ -12,7 +12,7 @@ final class Asking implements Consent {
 
   @Override
   public void require(List<String> lines) {
-    lines.forEach(line -> System.out.println(Text.oneLine(line)));
+    lines.forEach(line -> System.err.println(Text.oneLine(line)));
     if (yes) {
       return;
     }

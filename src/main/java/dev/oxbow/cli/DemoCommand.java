@@ -7,7 +7,8 @@ import picocli.CommandLine.Command;
 
 @Command(
     name = "demo",
-    description = "Migrate a busy shop between two throwaway replica sets, and compare them.")
+    description =
+        "Migrate a busy bank between two throwaway replica sets, cut over, and roll back.")
 final class DemoCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {

@@ -3,6 +3,7 @@ package dev.oxbow.cli;
 import dev.oxbow.failure.Halt;
 import dev.oxbow.failure.NeedsOlderDriver;
 import dev.oxbow.failure.Refusal;
+import dev.oxbow.mongo.ServerError;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -56,6 +57,7 @@ final class Failures {
         print(String.valueOf(failure.getMessage()));
         return ExitCode.REFUSED;
       }
+      case ServerError failed -> print(failed.withNextStep());
       case Halt halt -> print(String.valueOf(halt.getMessage()));
       case UncheckedIOException unchecked -> {
         return report(Objects.requireNonNull(unchecked.getCause()));
@@ -95,7 +97,7 @@ final class Failures {
         .replaceAll("(?i)(password=|Properties=)[^&\\s]*", "$1***");
   }
 
-  private static void print(String message) {
+  static void print(String message) {
     System.err.println("oxbow: " + Text.printable(message));
   }
 }

@@ -58,7 +58,7 @@ final class Foreground {
             ? "The target holds the source as of " + status.checkpointTime() + "."
             : "The target is not consistent yet.";
     return status.phase() == Phase.DONE
-        ? "Done: " + figures + state
+        ? (status.cutover().done() ? "Cut over: " : "Done: ") + figures + state
         : "Stopped: "
             + (status.checkpoint() == null ? "" : figures + state + " ")
             + "The same command resumes.";

@@ -1,6 +1,5 @@
 package dev.oxbow.cli;
 
-import dev.oxbow.accounts.Accounts;
 import dev.oxbow.capture.DdlPolicy;
 import dev.oxbow.job.Conduct;
 import dev.oxbow.job.Mode;
@@ -8,11 +7,9 @@ import dev.oxbow.job.SourceTime;
 import dev.oxbow.job.SyncRequest;
 import dev.oxbow.job.Until;
 import dev.oxbow.mongo.Side;
-import dev.oxbow.select.Selection;
 import java.time.Clock;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /**
@@ -20,40 +17,7 @@ import picocli.CommandLine.Option;
  * check any of them.
  */
 final class JobOptions {
-  @Option(
-      names = "--source",
-      paramLabel = "URI",
-      description =
-          "The deployment to read. Default: $OXBOW_SOURCE, which keeps a password out of `ps`.")
-  private @Nullable String source;
-
-  @Option(
-      names = "--target",
-      paramLabel = "URI",
-      description = "The deployment to write. Default: $OXBOW_TARGET.")
-  private @Nullable String target;
-
-  @Option(
-      names = "--include",
-      paramLabel = "PATTERN|JSON",
-      description =
-          "Move only this: 'db' or 'db.collection', with * and ? as wildcards. Or a JSON object"
-              + " with \"namespace\" and any of \"filter\", \"to\", \"keep\", \"drop\", \"masks\""
-              + " and \"shardKey\". Repeatable.")
-  private List<String> includes = new ArrayList<>();
-
-  @Option(
-      names = "--exclude",
-      paramLabel = "PATTERN",
-      description = "Leave this out, even if included. Repeatable.")
-  private List<String> excludes = new ArrayList<>();
-
-  @Option(
-      names = "--rename",
-      paramLabel = "FROM=TO",
-      description =
-          "Another name on the target: 'shop=archive' or 'shop.log_*=logs.*'. Repeatable.")
-  private List<String> renames = new ArrayList<>();
+  @Mixin private PairOptions pair = new PairOptions();
 
   @Option(
       names = "--name",
@@ -97,18 +61,24 @@ final class JobOptions {
   private boolean strict;
 
   @Option(
-      names = "--parallel",
-      paramLabel = "N",
-      description =
-          "Ranges copied at once, and the most lanes for a backlog. Default: ${DEFAULT-VALUE}.")
-  private int parallelism = SyncRequest.DEFAULT_PARALLELISM;
-
-  @Option(
       names = "--refresh",
       description =
           "Bring an earlier copy up to date by comparing both sides, with no need of the oplog."
               + " Ends when that is done, unless --mode or --until is given.")
   private boolean refresh;
+
+  @Option(
+      names = "--adopt",
+      description =
+          "Take over collections that were filled another way: compare them with the source, and"
+              + " write what differs.")
+  private boolean adopt;
+
+  @Option(
+      names = "--two-way",
+      description =
+          "After the copy, carry writes both ways. The last writer wins; see `oxbow conflicts`.")
+  private boolean twoWay;
 
   @Option(
       names = "--merge",
@@ -128,32 +98,10 @@ final class JobOptions {
   private DdlPolicy.@Nullable Action drops;
 
   @Option(
-      names = "--accounts",
-      paramLabel = "all|selected|none",
-      description =
-          "The users and roles to carry; 'selected' is those of the selected databases. Default:"
-              + " all if the whole source moves as it is, else none.")
-  private Accounts.@Nullable Choice accounts;
-
-  @Option(
       names = "--delay",
       paramLabel = "DURATION",
       description = "Once consistent, keep the target this far behind the source.")
   private String delay = "0";
-
-  @Option(
-      names = "--rate",
-      paramLabel = "RATE",
-      description = "The most to copy a second: documents ('5000') or bytes ('20MB/s').")
-  private @Nullable String rate;
-
-  @Option(
-      names = "--max-load",
-      paramLabel = "N",
-      description =
-          "Slow the copy to a batch a second while others run more operations than this on the"
-              + " source. 0 turns that off. Default: ${DEFAULT-VALUE}.")
-  private int maxLoad = Conduct.USUAL_MAX_LOAD;
 
   @Option(
       names = "--checkpoint",
@@ -163,40 +111,28 @@ final class JobOptions {
               + " $OXBOW_CHECKPOINT.")
   private @Nullable String checkpoint;
 
-  @Option(
-      names = "--mask-key",
-      paramLabel = "SECRET",
-      description = "The key for masks. Default: $OXBOW_MASK_KEY, which keeps it out of `ps`.")
-  private @Nullable String maskKey;
-
-  /** Read before the command line is parsed. */
-  @Option(
-      names = ConfigFile.OPTION,
-      paramLabel = "FILE",
-      description =
-          "A YAML file with any of these options, and $${NAME} for a variable of the environment.")
-  @Nullable String config;
-
   SyncRequest request() {
     Clock clock = Clock.systemUTC();
     return new SyncRequest(
-        Secrets.required(Side.SOURCE, source),
-        Secrets.required(Side.TARGET, target),
-        Selection.of(includes, excludes, renames).keyedBy(Secrets.maskKey(maskKey)),
+        Secrets.required(Side.SOURCE, pair.source),
+        Secrets.required(Side.TARGET, pair.target),
+        pair.selection(),
         name,
         mode != null ? mode : refresh && until == null ? Mode.COPY : Mode.ALL,
         from == null ? null : SourceTime.parse("--from", from, clock),
         until == null ? new Until.Stopped() : Until.parse(until, clock),
         strict,
-        parallelism,
+        pair.parallelism,
         new Conduct(
             new DdlPolicy(ddl, drops == null ? ddl : drops),
-            accounts,
-            Conduct.delayOf(delay),
-            rate,
-            maxLoad,
-            merge),
+            pair.accounts,
+            Conduct.durationOf("--delay", delay),
+            pair.rate,
+            pair.maxLoad,
+            merge,
+            twoWay),
         refresh,
+        adopt,
         Secrets.given(Side.CHECKPOINT, checkpoint).orElse(null));
   }
 }

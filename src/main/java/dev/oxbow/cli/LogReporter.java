@@ -18,12 +18,12 @@ final class LogReporter implements Reporter {
   private long printedAtNanos = System.nanoTime();
 
   @Override
-  public void notice(String text) {
+  public synchronized void notice(String text) {
     System.out.println(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + Text.oneLine(text));
   }
 
   @Override
-  public void show(Status status) {
+  public synchronized void show(Status status) {
     rate.add(status);
     String next =
         status.phase()

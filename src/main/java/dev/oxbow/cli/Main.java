@@ -29,6 +29,11 @@ import picocli.CommandLine.IVersionProvider;
       SteeringCommands.Pause.class,
       SteeringCommands.Resume.class,
       SteeringCommands.Stop.class,
+      VerifyCommand.class,
+      SwitchCommands.Cutover.class,
+      SwitchCommands.Unfence.class,
+      SwitchCommands.Promote.class,
+      ConflictsCommand.class,
       RemovalCommands.Reset.class,
       RemovalCommands.Remove.class,
       HelpCommand.class

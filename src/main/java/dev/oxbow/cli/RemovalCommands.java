@@ -3,10 +3,8 @@ package dev.oxbow.cli;
 import dev.oxbow.job.Home;
 import dev.oxbow.job.JobFiles;
 import dev.oxbow.job.Removal;
-import dev.oxbow.mongo.Side;
 import java.io.IOException;
 import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -32,7 +30,8 @@ final class RemovalCommands {
 
   @Command(
       name = "remove",
-      description = "Forget a job and keep its data. TTL indexes start to expire documents.")
+      description =
+          "Forget a job and keep its data. Its fence is lifted, and TTL indexes expire documents.")
   static final class Remove implements Callable<Integer> {
     @Mixin private Options options = new Options();
 
@@ -57,24 +56,23 @@ final class RemovalCommands {
   static final class Options {
     @Mixin private JobName job = new JobName();
 
-    @Option(
-        names = "--target",
-        paramLabel = "URI",
-        description = "Needed if the target has a password, or the job ran on another machine.")
-    private @Nullable String target;
+    @Mixin private SavedSecrets secrets = new SavedSecrets();
 
     @Mixin private Asking asking = new Asking();
 
     JobFiles files() throws IOException {
-      return target != null && job.name != null ? Home.fromEnvironment().job(job.name) : job.find();
+      return secrets.target != null && job.name != null
+          ? Home.fromEnvironment().job(job.name)
+          : job.find();
     }
 
     Removal removal(JobFiles files) {
       return new Removal(
           files,
-          files.exists()
-              ? Secrets.orSaved(Side.TARGET, target, files.saved().target())
-              : Secrets.required(Side.TARGET, target),
+          side ->
+              files.exists()
+                  ? secrets.endpoint(files.saved(), side)
+                  : Secrets.required(side, secrets.target),
           asking);
     }
   }

@@ -2,12 +2,16 @@ package dev.oxbow.cli;
 
 import dev.oxbow.job.JobFiles;
 import dev.oxbow.job.Json;
+import dev.oxbow.job.LateWrites;
 import dev.oxbow.job.Status;
+import dev.oxbow.mongo.Endpoint;
+import dev.oxbow.mongo.Side;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -29,6 +33,16 @@ final class StatusCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     JobFiles files = job.find();
     Status status = files.status();
+    if (status.cutover().done() && !status.running()) {
+      String saved = files.saved().source();
+      status =
+          LateWrites.shownIn(
+              status,
+              files,
+              Endpoint.lacksSecret(saved)
+                  ? Secrets.given(Side.SOURCE, null)
+                  : Optional.of(Endpoint.parse(Side.SOURCE, saved)));
+    }
     if (json) {
       System.out.println(Json.pretty(status));
     } else {
@@ -58,8 +72,35 @@ final class StatusCommand implements Callable<Integer> {
             List.of("Applied", Text.count(status.applied()) + " changes"),
             List.of("To refetch", Text.count(status.dirtyKeys()) + " keys"),
             List.of("Drift found", Text.count(status.drifted()) + " keys"),
+            List.of("Verified", verified(status.verification())),
+            List.of("Cutover", cutover(status)),
+            List.of(
+                "Fence",
+                status.cutover().fenced().isEmpty()
+                    ? "none"
+                    : "STANDS on the "
+                        + String.join(" and the ", status.cutover().fenced())
+                        + "; `oxbow unfence` lifts it"),
             List.of("Checkpoint", time(status.checkpointTime(), status.checkpoint())),
             List.of("Oldest oplog", time(status.oldestOplogTime(), status.oldestOplog()))));
+  }
+
+  private static String verified(Status.@Nullable Verification last) {
+    return last == null
+        ? "not yet"
+        : (last.equal()
+                ? "equal"
+                : last.differences() > 0
+                    ? Text.count(last.differences()) + " differences"
+                    : "in part")
+            + " at "
+            + last.finishedAt();
+  }
+
+  private static String cutover(Status status) {
+    return status.cutover().done()
+        ? "done"
+        : status.readyForCutover() ? "ready" : "waiting on " + status.cutover().waitingOn();
   }
 
   private static String time(@Nullable String instant, @Nullable String timestamp) {

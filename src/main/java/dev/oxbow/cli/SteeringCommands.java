@@ -2,15 +2,10 @@ package dev.oxbow.cli;
 
 import dev.oxbow.job.JobFiles;
 import dev.oxbow.job.Remote;
-import dev.oxbow.job.SavedJob;
-import dev.oxbow.mongo.Side;
 import java.io.IOException;
-import java.time.Clock;
 import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** The commands that steer a job from another shell. */
 final class SteeringCommands {
@@ -36,17 +31,7 @@ final class SteeringCommands {
   static final class Resume implements Callable<Integer> {
     @Mixin private JobName job = new JobName();
 
-    @Option(
-        names = "--source",
-        paramLabel = "URI",
-        description = "For a stopped job that needs a password.")
-    private @Nullable String source;
-
-    @Option(
-        names = "--target",
-        paramLabel = "URI",
-        description = "For a stopped job that needs a password.")
-    private @Nullable String target;
+    @Mixin private SavedSecrets secrets = new SavedSecrets();
 
     @Override
     public Integer call() throws IOException, InterruptedException {
@@ -55,17 +40,7 @@ final class SteeringCommands {
         System.out.println("Resumed " + files.name() + ".");
         return ExitCode.DONE;
       }
-      SavedJob saved = files.saved();
-      return Foreground.run(
-          saved.request(
-              Secrets.orSaved(Side.SOURCE, source, saved.source()),
-              Secrets.orSaved(Side.TARGET, target, saved.target()),
-              saved.mirror() == null
-                  ? null
-                  : Secrets.orSaved(Side.CHECKPOINT, null, saved.mirror()),
-              Secrets.maskKey(null),
-              Clock.systemUTC()),
-          new Asking());
+      return Foreground.run(secrets.request(files.saved(), null), new Asking());
     }
   }
 

@@ -10,4 +10,8 @@ final class Terminal {
   static Optional<Console> find() {
     return Optional.ofNullable(System.console()).filter(Console::isTerminal);
   }
+
+  static boolean canRedraw() {
+    return find().isPresent() && !"dumb".equals(System.getenv("TERM"));
+  }
 }

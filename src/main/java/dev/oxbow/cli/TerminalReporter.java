@@ -13,9 +13,9 @@ final class TerminalReporter implements Reporter {
   private static final int BAR_WIDTH = 16;
 
   /** A line that wrapped would make the count of lines to erase wrong. */
-  private static final String WRAP_OFF = "\033[?7l";
+  static final String WRAP_OFF = "\033[?7l";
 
-  private static final String WRAP_ON = "\033[?7h";
+  static final String WRAP_ON = "\033[?7h";
   private static final String ERASE_LINE_ABOVE = "\033[A\r\033[2K";
 
   private final CopyRate rate = new CopyRate();
@@ -23,19 +23,17 @@ final class TerminalReporter implements Reporter {
 
   /** Bars if a person is watching, else lines. */
   static Reporter orLog() {
-    return Terminal.find().isPresent() && !"dumb".equals(System.getenv("TERM"))
-        ? new TerminalReporter()
-        : new LogReporter();
+    return Terminal.canRedraw() ? new TerminalReporter() : new LogReporter();
   }
 
   @Override
-  public void notice(String text) {
+  public synchronized void notice(String text) {
     System.out.println(ERASE_LINE_ABOVE.repeat(linesDrawn) + Text.oneLine(text));
     linesDrawn = 0;
   }
 
   @Override
-  public void show(Status status) {
+  public synchronized void show(Status status) {
     rate.add(status);
     List<String> lines = new ArrayList<>();
     if (status.phase() == Phase.COPYING) {

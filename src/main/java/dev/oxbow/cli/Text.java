@@ -51,6 +51,13 @@ final class Text {
     if (status.lagSeconds() != null) {
       parts.add("lag " + lag(status));
     }
+    Long conflicts = status.conflicts();
+    if (conflicts != null && conflicts > 0) {
+      parts.add(count(conflicts) + " conflicts");
+    }
+    if (status.readyForCutover() && status.phase() != Phase.CUTTING_OVER) {
+      parts.add("ready for cutover");
+    }
     if (status.waitingOn() != null) {
       parts.add("waiting on " + status.waitingOn());
     }

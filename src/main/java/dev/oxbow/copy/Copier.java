@@ -1,6 +1,5 @@
 package dev.oxbow.copy;
 
-import dev.oxbow.capture.Capture;
 import dev.oxbow.capture.Feed;
 import dev.oxbow.capture.Throttle;
 import dev.oxbow.flow.CollectionSpec;
@@ -13,11 +12,14 @@ import dev.oxbow.select.Selection;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingDeque;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 
 /**
@@ -27,21 +29,28 @@ import java.util.stream.IntStream;
 public final class Copier {
   private static final int MEASURERS = 4;
 
+  /**
+   * Who is told of each collection's first and last read.
+   *
+   * @param begin returns the time that the reads must cover
+   */
+  public record Tracker(ToLongFunction<UUID> begin, Consumer<UUID> end) {}
+
   private final Feed feed;
   private final Selection selection;
   private final Throttle throttle;
-  private final Capture capture;
+  private final Tracker tracker;
 
   private final ReplyBudget budget;
   private final BlockingQueue<CopyTarget> unmeasured = new LinkedBlockingQueue<>();
   private final BlockingDeque<Crew.Task> work = new LinkedBlockingDeque<>();
 
   public Copier(
-      Feed feed, Selection selection, Throttle throttle, Capture capture, ReplyBudget budget) {
+      Feed feed, Selection selection, Throttle throttle, Tracker tracker, ReplyBudget budget) {
     this.feed = feed;
     this.selection = selection;
     this.throttle = throttle;
-    this.capture = capture;
+    this.tracker = tracker;
     this.budget = budget;
   }
 
@@ -81,7 +90,7 @@ public final class Copier {
             target,
             selection.reshaperOf(spec.sourceName()),
             size,
-            capture.beginCopy(spec.id()));
+            tracker.begin.applyAsLong(spec.id()));
     if (target.ranges().isEmpty()) {
       target.spread(RangePlanner.shardBounds(scan));
       target.plan(RangePlanner.plan(scan));
@@ -102,7 +111,7 @@ public final class Copier {
       work.addFirst(() -> {
         task.run();
         if (left.decrementAndGet() == 0) {
-          capture.endCopy(spec.id());
+          tracker.end.accept(spec.id());
         }
       });
     }

@@ -25,7 +25,6 @@ final class RangeCopy {
   private static final Duration SAVE_EVERY = Duration.ofSeconds(2);
   private static final Duration RETRY_AFTER = Duration.ofMillis(200);
   private static final Doc ID_INDEX = Doc.json("{_id: 1}");
-  private static final Key MAX_KEY = Doc.json("{_id: {$maxKey: 1}}").id();
 
   /** CursorNotFound, CappedPositionLost and QueryPlanKilled. */
   private static final Set<Integer> CURSOR_LOST = Set.of(ServerError.CURSOR_NOT_FOUND, 136, 175);
@@ -44,7 +43,7 @@ final class RangeCopy {
     this.reshaper = scan.reshaper();
     this.budget = budget;
     this.throttle = throttle;
-    this.writer = scan.target().writer(index);
+    this.writer = scan.target().writer(index, range);
     this.progress = range;
     long bytes = scan.averageDocumentBytes();
     long fitting = Math.min(Batches.MAX_BYTES / bytes, throttle.mostAtOnce(bytes));
@@ -92,7 +91,7 @@ final class RangeCopy {
     Key last = onSource(progress.last());
     Key min = last != null ? last : onSource(progress.min());
     Key max = onSource(progress.max());
-    if (!MAX_KEY.equals(min)) {
+    if (!Key.LAST.equals(min)) {
       // On a sharded source the last key is read again, as another shard may hold it too.
       boolean sharded = scan.source().server().isSharded();
       Doc notAgain =
@@ -105,8 +104,8 @@ final class RangeCopy {
               .put("max", max == null ? null : max.toDoc()));
     }
     // A scan with only a lower bound ends just before the one id that sorts last.
-    if (min != null && max == null && !MAX_KEY.equals(last)) {
-      copyAll(find(name, MAX_KEY.toDoc()));
+    if (min != null && max == null && !Key.LAST.equals(last)) {
+      copyAll(find(name, Key.LAST.toDoc()));
     }
   }
 

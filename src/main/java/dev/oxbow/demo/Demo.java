@@ -2,8 +2,13 @@ package dev.oxbow.demo;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
+import dev.oxbow.failure.Halt;
 import dev.oxbow.flow.Crew;
+import dev.oxbow.job.Answer;
+import dev.oxbow.job.Conduct;
 import dev.oxbow.job.Home;
+import dev.oxbow.job.Mode;
+import dev.oxbow.job.Order;
 import dev.oxbow.job.Phase;
 import dev.oxbow.job.Reporter;
 import dev.oxbow.job.Status;
@@ -15,6 +20,7 @@ import dev.oxbow.local.Program;
 import dev.oxbow.local.Programs;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Side;
+import dev.oxbow.select.Selection;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -24,29 +30,33 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /**
- * Migrates a busy shop between two replica sets that it starts, compares them, and leaves nothing
- * behind.
+ * Takes a busy bank through a migration, a cutover and a rollback between two replica sets that it
+ * starts, and leaves nothing behind.
  */
 public final class Demo implements AutoCloseable {
   private static final List<String> SMALL =
       List.of("--wiredTigerCacheSizeGB", "0.5", "--oplogSize", "200");
-  private static final Duration FOLLOW_FOR = Duration.ofSeconds(4);
-  private static final Duration BETWEEN_TRADES = Duration.ofMillis(5);
+  private static final Duration BETWEEN_TRANSFERS = Duration.ofMillis(10);
+  private static final Duration BETWEEN_AUDITS = Duration.ofMillis(500);
 
   private final Reporter reporter;
   private final Path directory;
   private final List<LocalReplicaSet> sets = new CopyOnWriteArrayList<>();
-  private volatile boolean trading = true;
+  private final AtomicInteger audits = new AtomicInteger();
+  private final AtomicInteger wrongTotals = new AtomicInteger();
+  private volatile boolean open = true;
+  private volatile boolean ready;
 
   public Demo(Reporter reporter) throws IOException {
     this.reporter = reporter;
     this.directory = Files.createTempDirectory("oxbow-demo");
   }
 
-  /** Says whether the two sides ended equal. */
+  /** Says whether nothing was lost, and the total never changed. */
   public boolean run() throws IOException, InterruptedException {
     reporter.notice(
         "Starting two MongoDB replica sets. The first run downloads mongod if none is on the"
@@ -61,62 +71,111 @@ public final class Demo implements AutoCloseable {
       reporter.notice(
           "They run under emulation on this processor, several times slower than native ones.");
     }
-    try (MongoClient source = MongoClients.create(sets.getFirst().uri());
-        MongoClient target = MongoClients.create(sets.getLast().uri())) {
+    try (MongoClient old = MongoClients.create(sets.getFirst().uri());
+        MongoClient fresh = MongoClients.create(sets.getLast().uri())) {
       reporter.notice(
           String.format(
-              Locale.ROOT,
-              "Loading %,d customers and %,d orders. The shop stays open.",
-              Shop.CUSTOMERS,
-              Shop.ORDERS));
-      var shop = new Shop(source);
-      shop.load();
-      migrateWhileTrading(shop);
-      reporter.notice(
-          String.format(
-              Locale.ROOT,
-              "The shop closes after %,d writes during the migration. Applying the last ones.",
-              shop.writes()));
-      var _ = sync(new Until.CaughtUp(), reporter).run();
-
+              Locale.ROOT, "Opening %,d accounts. Transfers go on throughout.", Bank.ACCOUNTS));
+      var bank = new Bank(old);
+      moveAndReturn(bank, old, fresh);
       Comparison comparison =
-          Comparison.of(source.getDatabase(Shop.DATABASE), target.getDatabase(Shop.DATABASE));
+          Comparison.of(old.getDatabase(Bank.DATABASE), fresh.getDatabase(Bank.DATABASE));
       comparison.lines().forEach(reporter::notice);
+      long lost = bank.acknowledged() - Bank.transfersOn(old);
+      reporter.notice(
+          String.format(
+              Locale.ROOT,
+              "%,d transfers were acknowledged, and %d are lost. Of %d snapshots of the two sides,"
+                  + " %d showed another total.",
+              bank.acknowledged(),
+              lost,
+              audits.get(),
+              wrongTotals.get()));
       reporter.notice(
           comparison.equal() ? "Source and target are equal." : "Source and target DIFFER.");
-      return comparison.equal();
+      return comparison.equal() && lost == 0 && wrongTotals.get() == 0;
     }
   }
 
-  private void migrateWhileTrading(Shop shop) throws IOException, InterruptedException {
-    try (var staff = new Crew()) {
-      staff.start(() -> {
-        while (trading) {
-          shop.trade();
-          Thread.sleep(BETWEEN_TRADES);
+  private void moveAndReturn(Bank bank, MongoClient old, MongoClient fresh)
+      throws InterruptedException {
+    var request =
+        new SyncRequest(
+            Endpoint.parse(Side.SOURCE, sets.getFirst().uri()),
+            Endpoint.parse(Side.TARGET, sets.getLast().uri()),
+            Selection.of(List.of(), List.of(), List.of()),
+            "demo",
+            Mode.ALL,
+            null,
+            new Until.Stopped(),
+            true,
+            SyncRequest.DEFAULT_PARALLELISM,
+            Conduct.USUAL,
+            false,
+            false,
+            null);
+    var sync =
+        new Sync(
+            request, new Home(directory), new Watcher(), lines -> lines.forEach(reporter::notice));
+    try (var tellers = new Crew();
+        var staff = new Crew()) {
+      tellers.start(() -> {
+        while (open) {
+          bank.transfer();
+          Thread.sleep(BETWEEN_TRANSFERS);
         }
       });
-      var watcher = new StopAfterFollowing();
-      var _ = watcher.sync.run();
-      trading = false;
+      staff.start(() -> {
+        try {
+          var _ = sync.run();
+        } catch (IOException failed) {
+          throw new UncheckedIOException(failed);
+        }
+      });
+      awaitReady(staff);
+      staff.start(() -> audit(List.of(old, fresh)));
+      cutOver(sync, "Cutting over to the new deployment, with a way back.");
+      bank.moveTo(fresh);
+      awaitReady(staff);
+      cutOver(sync, "Rolling back: a second cutover, to the old deployment.");
+      bank.moveTo(old);
+      awaitReady(staff);
+      open = false;
+      tellers.await();
+      // It waits for the changes in flight.
+      var _ = sync.order(new Order.Verify(false, false, false), _ -> {});
+      var _ = sync.stop();
       staff.await();
     }
   }
 
-  private Sync sync(Until until, Reporter watcher) {
-    var request =
-        SyncRequest.usual(
-            Endpoint.parse(Side.SOURCE, sets.getFirst().uri()),
-            Endpoint.parse(Side.TARGET, sets.getLast().uri()),
-            "demo",
-            until);
-    return new Sync(request, new Home(directory), watcher, lines -> lines.forEach(watcher::notice));
+  private void awaitReady(Crew staff) throws InterruptedException {
+    while (!ready) {
+      var _ = staff.await(Duration.ofMillis(100));
+    }
   }
 
-  private final class StopAfterFollowing implements Reporter {
-    final Sync sync = sync(new Until.Stopped(), this);
-    long notFollowingAtNanos = System.nanoTime();
+  private void cutOver(Sync sync, String what) throws InterruptedException {
+    reporter.notice(what);
+    Answer answer = sync.order(new Order.CutOver(true, null, null), _ -> {});
+    if (answer.outcome() != Answer.Outcome.DONE) {
+      throw new Halt(String.join(" ", answer.lines()));
+    }
+    answer.lines().forEach(reporter::notice);
+    ready = false;
+  }
 
+  private void audit(List<MongoClient> sides) throws InterruptedException {
+    while (open) {
+      for (MongoClient side : sides) {
+        audits.incrementAndGet();
+        wrongTotals.addAndGet(Bank.totalOn(side) == Bank.TOTAL ? 0 : 1);
+      }
+      Thread.sleep(BETWEEN_AUDITS);
+    }
+  }
+
+  private final class Watcher implements Reporter {
     @Override
     public void notice(String text) {
       reporter.notice(text);
@@ -125,11 +184,7 @@ public final class Demo implements AutoCloseable {
     @Override
     public void show(Status status) {
       reporter.show(status);
-      if (status.phase() != Phase.FOLLOWING) {
-        notFollowingAtNanos = System.nanoTime();
-      } else if (System.nanoTime() - notFollowingAtNanos > FOLLOW_FOR.toNanos()) {
-        var _ = sync.stop();
-      }
+      ready = status.readyForCutover() && status.phase() == Phase.FOLLOWING;
     }
   }
 

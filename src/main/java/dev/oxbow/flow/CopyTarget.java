@@ -29,13 +29,13 @@ public interface CopyTarget {
   /** Before the plan: gives each shard its part of the collection, between these shard keys. */
   void spread(List<Doc> bounds);
 
-  /** If it holds an earlier copy, shows the keys of that, batch by batch. */
+  /** Shows, batch by batch, those keys of an earlier copy that its ranges will not come past. */
   void forEachEarlier(Batch<Key> action) throws InterruptedException;
 
   /** Puts keys on record as dirty. */
   void doubt(Collection<Key> keys);
 
-  RangeWriter writer(int range);
+  RangeWriter writer(int index, Range range);
 
   /** Takes some items. */
   interface Batch<T> {
@@ -48,6 +48,6 @@ public interface CopyTarget {
     void write(List<Doc> documents) throws InterruptedException;
 
     /** Makes all that was written durable, then records the progress. */
-    void save(Range progress);
+    void save(Range progress) throws InterruptedException;
   }
 }

@@ -8,9 +8,19 @@ import java.util.concurrent.Semaphore;
  * size in advance, so a worker reserves the largest and gives back what it did not need.
  */
 public final class ReplyBudget {
+  /**
+   * The driver and the writers each copy a reply, so replies may take only this small a share of
+   * the heap.
+   */
+  private static final int HEAP_PER_REPLY_BYTE = 14;
+
   private final Semaphore free;
 
-  public ReplyBudget(long bytes) {
+  public static ReplyBudget ofHeap() {
+    return new ReplyBudget(Runtime.getRuntime().maxMemory() / HEAP_PER_REPLY_BYTE);
+  }
+
+  private ReplyBudget(long bytes) {
     free = new Semaphore(Math.clamp(bytes, Doc.MAX_BYTES, Integer.MAX_VALUE), true);
   }
 

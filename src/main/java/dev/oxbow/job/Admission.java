@@ -4,6 +4,7 @@ import dev.oxbow.flow.Position;
 import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.JobRecord;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A request that has passed every check.
@@ -11,6 +12,7 @@ import java.util.List;
  * @param collections those that the job begins with; a resumed job has its own on record
  * @param earlier for a refresh, those that it had
  * @param losses what a refresh deletes on a scale that needs the operator's consent
+ * @param reversal present if the job begins by turning around
  */
 record Admission(
     JobRecord job,
@@ -18,4 +20,5 @@ record Admission(
     List<CollectionRecord> collections,
     List<CollectionRecord> earlier,
     List<String> losses,
-    List<String> notices) {}
+    List<String> notices,
+    @Nullable Reversal reversal) {}

@@ -1,6 +1,5 @@
 package dev.oxbow.job;
 
-import dev.oxbow.apply.Applier;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.flow.Namespace;
@@ -44,17 +43,17 @@ final class CheckpointMirror implements AutoCloseable {
   }
 
   /** Runs until interrupted. */
-  void follow(Supplier<Optional<Applier>> applier) throws InterruptedException {
+  void follow(Supplier<Optional<Checkpoint>> checkpoint) throws InterruptedException {
     while (!Thread.currentThread().isInterrupted()) {
-      applier.get().ifPresent(this::write);
+      checkpoint.get().ifPresent(this::write);
       Thread.sleep(WRITE_EVERY);
     }
   }
 
   /** Trouble with the mirror does not stop the job. */
-  synchronized void write(Applier applier) {
+  synchronized void write(Checkpoint checkpoint) {
     Namespace name = endpoint.namespaceOr(USUAL);
-    Checkpoint checkpoint = applier.checkpoint();
+
     DocBuilder fields =
         Doc.builder()
             .put("format", FORMAT)

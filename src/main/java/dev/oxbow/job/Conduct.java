@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param rate as {@code --rate} takes it; null for no limit
  * @param maxLoad zero for no limit
  * @param merge whether others may write to the same collections on the target
+ * @param twoWay whether applications write to both sides, once the copy is done
  */
 public record Conduct(
     DdlPolicy ddl,
@@ -25,10 +26,11 @@ public record Conduct(
     Duration delay,
     @Nullable String rate,
     int maxLoad,
-    boolean merge) {
+    boolean merge,
+    boolean twoWay) {
   public static final int USUAL_MAX_LOAD = 100;
   public static final Conduct USUAL =
-      new Conduct(DdlPolicy.APPLY_ALL, null, Duration.ZERO, null, USUAL_MAX_LOAD, false);
+      new Conduct(DdlPolicy.APPLY_ALL, null, Duration.ZERO, null, USUAL_MAX_LOAD, false, false);
 
   public Conduct {
     if (maxLoad < 0) {
@@ -40,13 +42,13 @@ public record Conduct(
     var _ = limits(rate, maxLoad);
   }
 
-  public static Duration delayOf(String typed) {
+  public static Duration durationOf(String option, String typed) {
     return typed.strip().equals("0")
         ? Duration.ZERO
         : Durations.parse(typed)
             .orElseThrow(() ->
                 new Refusal(
-                    "--delay '" + typed + "' is not a duration. Write it as 90s, 30m or 2h."));
+                    option + " '" + typed + "' is not a duration. Write it as 90s, 30m or 2h."));
   }
 
   Throttle.Limits limits() {
@@ -78,6 +80,11 @@ public record Conduct(
               + " 20MB/s.");
     }
     return new Throttle.Limits(perSecond, inBytes, maxLoad);
+  }
+
+  /** For the way back, which carries the accounts that this way did. */
+  Conduct reversed(Selection forward) {
+    return new Conduct(ddl, accountsFor(forward), Duration.ZERO, rate, maxLoad, false, false);
   }
 
   Accounts.Choice accountsFor(Selection selection) {

@@ -1,5 +1,6 @@
 package dev.oxbow.job;
 
+import dev.oxbow.accounts.Accounts;
 import dev.oxbow.failure.Halt;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.failure.Setback;
@@ -12,6 +13,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,9 +30,22 @@ record Ends(
     @Nullable JobRecord stored) {
   private static final int LONGEST_SET_NAME = 30;
 
-  /** Refuses if either deployment is not the one that an earlier run of this job had. */
-  static Ends pin(Deployment source, Deployment target, @Nullable String chosenName, Home home)
-      throws IOException {
+  /** Work on both deployments. */
+  interface Work<T> {
+    T on(Ends ends) throws IOException, InterruptedException;
+  }
+
+  /** Connects to a request's deployments, and pins them. */
+  static <T> T with(SyncRequest request, Home home, Work<T> work)
+      throws IOException, InterruptedException {
+    try (Deployment source = Patience.connect(request.source());
+        Deployment target = Patience.connect(request.target())) {
+      return work.on(Patience.check(() -> pin(source, target, request.name(), home)));
+    }
+  }
+
+  /** Two deployments, whatever jobs run between them. */
+  static Ends unnamed(Deployment source, Deployment target) {
     Identity from = Topology.identify(source);
     Identity to = Topology.identify(target);
     if (from.isSameAs(to) || Topology.meet(source, target)) {
@@ -39,7 +54,17 @@ record Ends(
               + from.setName()
               + "). Point --target at the deployment to copy into.");
     }
-    String name = chosenName != null ? chosenName : defaultName(from, to);
+    return new Ends(defaultName(from, to), source, target, from, to, null);
+  }
+
+  /** Refuses if either deployment is not the one that an earlier run of this job had. */
+  private static Ends pin(
+      Deployment source, Deployment target, @Nullable String chosenName, Home home)
+      throws IOException {
+    Ends plain = unnamed(source, target);
+    Identity from = plain.sourceIdentity;
+    Identity to = plain.targetIdentity;
+    String name = chosenName != null ? chosenName : plain.name;
 
     // A replaced deployment changes the default name, so without --name the address has to give the
     // job away.
@@ -60,7 +85,20 @@ record Ends(
         continue;
       }
       boolean sameSource = from.isSameAs(saved.sourceIdentity());
-      if (sameSource && to.replaces(saved.targetIdentity())) {
+      if (from.isSameAs(saved.targetIdentity())
+          && to.isSameAs(saved.sourceIdentity())
+          && saved.name().equals(name)) {
+        if (Reversal.handoverOn(source, name, to).isEmpty()) {
+          throw new Refusal(
+              "The job "
+                  + name
+                  + " runs the other way between these deployments. Go on with `oxbow resume "
+                  + name
+                  + "`, or turn it around with `oxbow cutover "
+                  + name
+                  + " --reverse`.");
+        }
+      } else if (sameSource && to.replaces(saved.targetIdentity())) {
         throw new Refusal(targetReplaced(saved.name()));
       } else if (saved.name().equals(name)
           && !(sameSource && to.isSameAs(saved.targetIdentity()))) {
@@ -68,6 +106,31 @@ record Ends(
       }
     }
     return new Ends(name, source, target, from, to, stored);
+  }
+
+  Ledger ledger() {
+    return new Ledger(target, name);
+  }
+
+  JobRecord requireStored() {
+    if (stored == null) {
+      throw new Refusal(
+          "The target has no job named "
+              + name
+              + ". Start it with `oxbow sync`, or forget it with `oxbow remove "
+              + name
+              + "`.");
+    }
+    return stored;
+  }
+
+  Accounts accounts(SyncRequest request, Consumer<String> warnings) {
+    return new Accounts(
+        source,
+        ledger(),
+        request.conduct().accountsFor(request.selection()),
+        request.selection(),
+        warnings);
   }
 
   /** After an outage, either address may have another deployment behind it. */

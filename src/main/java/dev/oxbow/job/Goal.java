@@ -25,7 +25,7 @@ final class Goal {
   }
 
   boolean isReached() throws InterruptedException {
-    if (!request.hasGoal()) {
+    if (!request.hasGoal() && !request.conduct().twoWay()) {
       return false;
     }
     if (request.until() instanceof Until.Time(SourceTime until)) {

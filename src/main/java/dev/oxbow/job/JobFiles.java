@@ -12,10 +12,10 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** One job's directory. Other processes see and steer the running one through the files in it. */
@@ -54,6 +54,28 @@ public record JobFiles(String name, Path directory) {
    * The last status that the process published, corrected for what has become of the process since.
    */
   public Status status() throws IOException {
+    Status published = published();
+    return Files.exists(directory.resolve("cutover.json"))
+        ? switchover().shownIn(published, saved())
+        : published;
+  }
+
+  Switchover switchover() {
+    Path file = directory.resolve("cutover.json");
+    return Files.exists(file)
+        ? Json.read(file, Switchover.class, Switchover.FORMAT)
+        : Switchover.NONE;
+  }
+
+  void change(UnaryOperator<Switchover> change) throws IOException {
+    replace("cutover.json", Json.pretty(change.apply(switchover())), StandardOpenOption.DSYNC);
+  }
+
+  Path notebook() {
+    return directory.resolve("verification");
+  }
+
+  private Status published() throws IOException {
     boolean alive = isRunning();
     Path file = directory.resolve("status.json");
     Status last =
@@ -94,7 +116,11 @@ public record JobFiles(String name, Path directory) {
    * would release.
    */
   public boolean isRunning() throws IOException {
-    try (var file = FileChannel.open(directory.resolve("lock"));
+    return isLocked(directory.resolve("lock"));
+  }
+
+  static boolean isLocked(Path path) throws IOException {
+    try (var file = FileChannel.open(path);
         FileLock free = file.tryLock(0, Long.MAX_VALUE, true)) {
       return free == null;
     } catch (NoSuchFileException _) {
@@ -104,9 +130,7 @@ public record JobFiles(String name, Path directory) {
 
   /** Creates the directory and locks it until the channel is closed or the process dies. */
   FileChannel lock() throws IOException, InterruptedException {
-    Files.createDirectories(
-        directory,
-        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    Home.createPrivately(directory);
     var file =
         FileChannel.open(
             directory.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
@@ -156,7 +180,7 @@ public record JobFiles(String name, Path directory) {
   }
 
   /** Readers see the old text or the new, never a part. */
-  private void replace(String file, String text, StandardOpenOption option) throws IOException {
+  void replace(String file, String text, StandardOpenOption option) throws IOException {
     Path next = directory.resolve(file + ".next");
     Files.writeString(
         next, text, StandardOpenOption.CREATE, StandardOpenOption.TRUNCATE_EXISTING, option);

@@ -16,6 +16,7 @@ import java.time.Duration;
 final class Patience {
   private static final Duration AN_ELECTION = Duration.ofSeconds(30);
   private static final Duration PAUSE = Duration.ofMillis(500);
+  private static final int MOST_ATTEMPTS = 6;
 
   /** Work that can be repeated. */
   interface Check<T> {
@@ -51,6 +52,28 @@ final class Patience {
         }
       }
       Thread.sleep(PAUSE);
+    }
+  }
+
+  /**
+   * For work that goes on from where it was: a few setbacks are retried, and any other failure ends
+   * the command.
+   */
+  static <T> T resuming(Check<T> work) throws IOException, InterruptedException {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return work.run();
+      } catch (Setback setback) {
+        if (attempt == MOST_ATTEMPTS) {
+          throw new Halt(
+              "That could not finish: " + setback.getMessage() + ". Run the same command again.");
+        }
+      } catch (ServerError failed) {
+        if (attempt == MOST_ATTEMPTS || !(failed.isPassing() || failed.isWrongCollection())) {
+          throw new Halt(failed.withNextStep());
+        }
+      }
+      Thread.sleep(PAUSE.multipliedBy(attempt));
     }
   }
 }

@@ -13,6 +13,7 @@ public enum Phase {
   CATCHING_UP,
   INDEXING,
   FOLLOWING,
+  CUTTING_OVER,
   PAUSED,
   DONE,
   FAILED;

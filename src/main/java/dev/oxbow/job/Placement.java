@@ -41,6 +41,7 @@ final class Placement {
   private final Findings findings;
   private final Catalog target;
   private final Vacancy vacancy;
+  private final Map<Namespace, Doc> shardKeys;
   private final Set<String> listedDatabases = new HashSet<>();
   private final Map<Namespace, Catalog.Entry> onTarget = new HashMap<>();
 
@@ -49,11 +50,18 @@ final class Placement {
     this.findings = preflight.findings;
     this.target = new Catalog(preflight.ends.target());
     this.vacancy = new Vacancy(preflight.ledger);
+    this.shardKeys = target.shardKeys();
   }
 
   CollectionRecord toCopy(CollectionSpec spec) {
     boolean merge = preflight.request.conduct().merge();
     Optional<Catalog.Entry> existing = existing(spec.namespace());
+    if (preflight.request.adopt()
+        && !spec.isView()
+        && existing.isPresent()
+        && !target.isEmpty(spec.namespace())) {
+      return toCompare(spec, existing.get());
+    }
     existing
         .flatMap(entry -> vacancy.obstacleToCopy(spec, entry, merge))
         .ifPresent(obstacle -> findings.block(TOPIC, obstacle));
@@ -61,6 +69,62 @@ final class Placement {
         merge ? Origin.MERGED : existing.isPresent() ? Origin.FOUND_EMPTY : Origin.CREATED;
     return new CollectionRecord(
         spec, existing.map(Catalog.Entry::uuid).orElse(null), origin, firstStage(spec));
+  }
+
+  private CollectionRecord toCompare(CollectionSpec spec, Catalog.Entry entry) {
+    if (spec.isCapped()) {
+      findings.block(
+          TOPIC,
+          "The target's "
+              + spec.namespace()
+              + " is capped, and only a copy gives it the source's order. Drop it on the target.");
+    }
+    return compared(adopted(spec, entry));
+  }
+
+  private CollectionRecord compared(CollectionRecord record) {
+    if (isMostlyGone(record.spec())) {
+      losses.add(mostlyGone(record.spec()));
+    }
+    return record.at(Stage.REFRESHING);
+  }
+
+  private static String mostlyGone(CollectionSpec spec) {
+    return "delete most documents of " + spec.namespace() + ", as the source does not have them";
+  }
+
+  /** It keeps the shard key that it has. */
+  private CollectionRecord adopted(CollectionSpec spec, Catalog.Entry entry) {
+    vacancy.obstacleToAdoption(spec, entry).ifPresent(obstacle -> findings.block(TOPIC, obstacle));
+    return new CollectionRecord(
+        spec.withShardKey(shardKeys.getOrDefault(spec.storage(spec.namespace()), Doc.EMPTY)),
+        entry.uuid(),
+        Origin.ADOPTED,
+        Stage.ADOPTING);
+  }
+
+  /** The old source needs no copy. Only where it has had writes of its own is it compared. */
+  List<CollectionRecord> toReverse(
+      List<CollectionSpec> collections, Survey.Reshuffle reshuffle, Reversal reversal) {
+    var records = new ArrayList<CollectionRecord>();
+    for (CollectionSpec spec : collections) {
+      Catalog.Entry entry = existing(spec.namespace()).orElse(null);
+      if (entry == null || spec.isView()) {
+        records.add(toCopy(spec));
+      } else if (reshuffle.names().contains(spec.sourceName())
+          || reshuffle.created().contains(spec.sourceName())
+          || reversal.hasDiverged(spec.namespace())) {
+        records.add(compared(adopted(spec, entry)));
+      } else {
+        // An index that is new since the switch may not fit the states on the way to the present.
+        boolean exact =
+            reversal.isExact()
+                && target.indexes(spec.storage(spec.namespace())).committed().size()
+                    >= spec.indexes().size();
+        records.add(adopted(spec, entry).at(exact ? Stage.COPIED : Stage.ADOPTING));
+      }
+    }
+    return records;
   }
 
   private static Stage firstStage(CollectionSpec spec) {
@@ -97,10 +161,7 @@ final class Placement {
       if (spec.isView() || reshuffle.names().contains(spec.sourceName())) {
         records.add(toCopy(spec));
       } else if (entry != null) {
-        vacancy
-            .obstacleToAdoption(spec, entry)
-            .ifPresent(obstacle -> findings.block(TOPIC, obstacle));
-        records.add(new CollectionRecord(spec, entry.uuid(), Origin.ADOPTED, Stage.ADOPTING));
+        records.add(adopted(spec, entry));
       } else {
         if (!reshuffle.created().contains(spec.sourceName())) {
           findings.warn(
@@ -159,8 +220,7 @@ final class Placement {
             && spec.shardKey().equals(old.spec().shardKey());
     if (alike && !spec.isCapped()) {
       if (!spec.isView() && old.origin() != Origin.MERGED && isMostlyGone(spec)) {
-        losses.add(
-            "delete most documents of " + spec.namespace() + ", as the source no longer has them");
+        losses.add(mostlyGone(spec));
       }
       return new CollectionRecord(
           spec.withId(old.spec().id()),

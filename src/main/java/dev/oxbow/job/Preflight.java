@@ -1,6 +1,5 @@
 package dev.oxbow.job;
 
-import dev.oxbow.accounts.Accounts;
 import dev.oxbow.apply.Vacancy;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.capture.Feed;
@@ -14,6 +13,7 @@ import dev.oxbow.failure.Refusal;
 import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.Namespace;
 import dev.oxbow.ledger.Checkpoint;
+import dev.oxbow.ledger.Handover;
 import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Deployment;
@@ -41,7 +41,7 @@ public final class Preflight {
   private Preflight(SyncRequest request, Ends ends, Home home, Findings findings, Feed feed) {
     this.request = request;
     this.ends = ends;
-    this.ledger = new Ledger(ends.target(), ends.name());
+    this.ledger = ends.ledger();
     this.home = home;
     this.findings = findings;
     this.feed = feed;
@@ -52,14 +52,12 @@ public final class Preflight {
   public static Report report(SyncRequest request, Home home)
       throws IOException, InterruptedException {
     var findings = new Findings();
-    try (Deployment source = Patience.connect(request.source());
-        Deployment target = Patience.connect(request.target())) {
-      Ends ends = Patience.check(() -> Ends.pin(source, target, request.name(), home));
-      Patience.check(() -> run(request, ends, home, findings))
+    try {
+      Ends.with(request, home, ends -> Patience.check(() -> run(request, ends, home, findings)))
           .losses()
           .forEach(loss ->
               findings.warn(
-                  "refresh", "The refresh would " + loss + ". It asks first, or takes --yes."));
+                  "refresh", "The job would " + loss + ". It asks first, or takes --yes."));
     } catch (Refusal refusal) {
       findings.block("request", String.valueOf(refusal.getMessage()));
     }
@@ -70,7 +68,8 @@ public final class Preflight {
   static Admission run(SyncRequest request, Ends ends, Home home, Findings findings)
       throws IOException, InterruptedException {
     JobRecord stored = ends.stored();
-    Checkpoint checkpoint = new Ledger(ends.target(), ends.name()).checkpoint().orElse(null);
+    Checkpoint checkpoint = ends.ledger().checkpoint().orElse(null);
+    ends.ledger().handover().ifPresent(handover -> requireStillOurs(request, ends, handover));
     boolean resuming = stored != null && checkpoint != null && !request.refresh();
     Feed feed =
         stored != null && resuming
@@ -81,6 +80,34 @@ public final class Preflight {
     return stored != null && checkpoint != null && resuming
         ? new ResumeCheck(preflight, stored).admit(checkpoint)
         : new StartCheck(preflight).admit();
+  }
+
+  private static void requireStillOurs(SyncRequest request, Ends ends, Handover handover) {
+    String job = ends.name();
+    if (handover.isFinal()) {
+      throw new Refusal(
+          "The job "
+              + job
+              + " was "
+              + (handover.kind() == Handover.Kind.PROMOTED ? "promoted" : "cut over")
+              + ", and its target now belongs to the applications. Keep the old source current with"
+              + " `oxbow cutover "
+              + job
+              + " --reverse`, or end the job with `oxbow remove "
+              + job
+              + "`.");
+    }
+    if (request.refresh()
+        || request.mode() == Mode.COPY
+        || !request.scope(false).equals(ends.requireStored().scope().unwidened())) {
+      throw new Refusal(
+          "Both sides of the job "
+              + job
+              + " take writes, so it takes no --refresh, no --mode copy and no other selection. To"
+              + " start again from one side, end it with `oxbow remove "
+              + job
+              + "` and run sync --adopt from that side.");
+    }
   }
 
   private void checkRequest() throws IOException, InterruptedException {
@@ -121,6 +148,10 @@ public final class Preflight {
           "From a sharded source, deletes and some transactions are read again, which can keep"
               + " those documents further behind than --delay. Status shows that as catching-up.");
     }
+    if (request.conduct().twoWay()) {
+      Reversal.obstaclesToTwoWay(request, ends, survey.take().collections())
+          .forEach(obstacle -> findings.block("two-way", obstacle));
+    }
     Endpoint mirror = request.mirror();
     if (mirror != null) {
       try (Deployment deployment = Patience.connect(mirror)) {
@@ -146,12 +177,7 @@ public final class Preflight {
     new Features(ends.source().server(), ends.target(), target, findings)
         .check(collections, request.conduct().merge());
     health.checkRoom(collections, found.seen(), request.conduct().limits(), home.directory());
-    new Accounts(
-            ends.source(),
-            ledger,
-            request.conduct().accountsFor(request.selection()),
-            request.selection(),
-            warning -> findings.warn("accounts", warning))
+    ends.accounts(request, warning -> findings.warn("accounts", warning))
         .preview(onTarget.mayWriteAccounts());
     var byTargetName = new HashMap<Namespace, CollectionSpec>();
     for (CollectionSpec spec : found.collections()) {

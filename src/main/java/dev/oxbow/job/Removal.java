@@ -15,11 +15,13 @@ import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Identity;
 import dev.oxbow.mongo.ServerError;
+import dev.oxbow.mongo.Side;
 import dev.oxbow.mongo.Topology;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * Ends a job for good, with or without the data that it wrote. Either can be run again if it is
@@ -33,17 +35,30 @@ public final class Removal {
 
   private final JobFiles files;
   private final Endpoint endpoint;
+  private final Function<Side, Endpoint> endpoints;
   private final Consent consent;
 
-  public Removal(JobFiles files, Endpoint target, Consent consent) {
+  /**
+   * @param endpoints is asked for the source only if the job has left something there
+   */
+  public Removal(JobFiles files, Function<Side, Endpoint> endpoints, Consent consent) {
+    this.endpoints = endpoints;
     this.files = files;
-    this.endpoint = target;
+    this.endpoint = endpoints.apply(Side.TARGET);
     this.consent = consent;
   }
 
   /** Takes away what the job wrote, and nothing else. */
   public void reset() throws IOException, InterruptedException {
     withJob((ledger, job) -> {
+      if (Patience.check(ledger::handover).isPresent()) {
+        throw new Refusal(
+            "Applications write to the target of the job "
+                + job.name()
+                + ", and a reset would drop their data. End the job with `oxbow remove "
+                + job.name()
+                + "`, which keeps it.");
+      }
       List<CollectionRecord> records = Patience.check(ledger::collections);
       var lines =
           new ArrayList<>(
@@ -68,7 +83,8 @@ public final class Removal {
   /** Leaves the data as it is, and lets its TTL indexes expire documents again. */
   public void remove() throws IOException, InterruptedException {
     withJob((ledger, job) -> {
-      if (!Patience.check(ledger::isConsistent)) {
+      boolean handedOver = Patience.check(ledger::handover).isPresent();
+      if (!handedOver && !Patience.check(ledger::isConsistent)) {
         consent.require(
             List.of(
                 "The job "
@@ -82,12 +98,23 @@ public final class Removal {
       finish(
           ledger,
           job,
-          () -> ledger.collections().forEach(record -> Expiry.release(ledger.target(), record)));
+          () ->
+              ledger.collections().stream()
+                  .filter(_ -> !handedOver)
+                  .forEach(record -> Expiry.release(ledger.target(), record)));
     });
   }
 
   /** For a job whose target is gone: deletes only what this machine knows of it. */
   public static void forget(JobFiles files) throws IOException, InterruptedException {
+    if (files.exists() && files.switchover().fencedSides(files.saved()).contains(Side.SOURCE)) {
+      throw new Refusal(
+          "The job "
+              + files.name()
+              + " has fenced its source. Lift that first with `oxbow unfence "
+              + files.name()
+              + "`.");
+    }
     try (var _ = files.lock()) {
       files.delete();
     }
@@ -133,6 +160,17 @@ public final class Removal {
 
   private void finish(Ledger ledger, JobRecord job, Runnable work)
       throws IOException, InterruptedException {
+    var _ = Fences.liftAll(files, endpoints);
+    if (files.exists()
+        && Patience.check(ledger::handover).filter(handover -> !handover.isFinal()).isPresent()) {
+      try (Deployment source = Patience.connect(endpoints.apply(Side.SOURCE))) {
+        var _ =
+            Patience.check(() -> {
+              TwoWayRun.forgetWayBack(source, job.name());
+              return true;
+            });
+      }
+    }
     try (var _ = files.lock();
         Lease lease = Patience.check(() -> Lease.take(ledger, job, files.holder()));
         var keeper = new Crew()) {

@@ -1,10 +1,23 @@
 package dev.oxbow.job;
 
-/** Where a running job tells the operator what happens. Calls come from one thread. */
+/** Where a running job tells the operator what happens. */
 public interface Reporter {
   /** Something to say once. */
   void notice(String text);
 
   /** Comes a few times a second. */
   void show(Status status);
+
+  /** For a command that shows a progress of its own. */
+  static Reporter noticesOnly(Reporter reporter) {
+    return new Reporter() {
+      @Override
+      public void notice(String text) {
+        reporter.notice(text);
+      }
+
+      @Override
+      public void show(Status status) {}
+    };
+  }
 }

@@ -50,7 +50,8 @@ final class ResumeCheck {
         List.of(),
         List.of(),
         List.of(),
-        List.of("Resuming the job " + job.name() + " from " + at + "."));
+        List.of("Resuming the job " + job.name() + " from " + at + "."),
+        null);
   }
 
   static void requireSameMerge(SyncRequest request, JobRecord job, Findings findings) {

@@ -12,6 +12,7 @@ import dev.oxbow.capture.Feed;
 import dev.oxbow.capture.Standing;
 import dev.oxbow.capture.Throttle;
 import dev.oxbow.copy.Copier;
+import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.ReplyBudget;
@@ -23,36 +24,31 @@ import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Session;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One attempt at a job: it wires the stages together from what the ledger holds. Any failure ends
- * it and the next one starts from the ledger again, so a lost connection and a {@code kill -9} are
- * recovered from by the same code.
+ * One attempt at a one-way job: it wires the stages together from what the ledger holds. So a lost
+ * connection and a {@code kill -9} are recovered from by the same code.
  */
-final class Run implements AutoCloseable {
+final class Run implements Work {
+  private static final Duration LOOK_FOR_REPAIRS_EVERY = Duration.ofMillis(500);
   private static final long QUEUE_BYTES = 24 << 20;
-
-  /**
-   * The driver and the writers each copy a reply, so replies may take only this small a share of
-   * the heap.
-   */
-  private static final int HEAP_PER_REPLY_BYTE = 14;
 
   /**
    * What stays the same from one run to the next.
    *
    * @param begun whether the admission is on record
+   * @param twoWay whether applications write to the target too
    */
   record Setting(
       SyncRequest request,
@@ -60,11 +56,24 @@ final class Run implements AutoCloseable {
       Admission admission,
       Ledger ledger,
       Lease lease,
-      Path scratch,
+      Lease.Holder holder,
+      JobFiles files,
+      Accounts accounts,
       WindowSize windowSize,
       Throttle throttle,
       Warnings warnings,
-      AtomicBoolean begun) {
+      AtomicBoolean begun,
+      AtomicBoolean twoWay) {
+    boolean carriesAccounts() {
+      return request.conduct().accountsFor(request.selection()) != Accounts.Choice.NONE;
+    }
+
+    void followAccounts(Crew crew) {
+      if (carriesAccounts()) {
+        crew.start(accounts::follow);
+      }
+    }
+
     Feed feed() {
       return Feed.of(ends.source(), Feed.Kind.valueOf(admission.job().feed()));
     }
@@ -77,7 +86,9 @@ final class Run implements AutoCloseable {
   private final List<Session> sessions = new CopyOnWriteArrayList<>();
   private volatile @Nullable Capture capture;
   private volatile @Nullable Applier underWay;
+  private final CountDownLatch applied = new CountDownLatch(1);
   private volatile boolean ending;
+  private volatile boolean draining;
   private volatile boolean goalReached;
   private volatile boolean over;
 
@@ -92,7 +103,11 @@ final class Run implements AutoCloseable {
       if (afterSetback) {
         setting.ends.requireUnchanged();
       }
-      work(openLedger());
+      try {
+        work(openLedger());
+      } finally {
+        applied.countDown();
+      }
       over = true;
     });
   }
@@ -110,6 +125,7 @@ final class Run implements AutoCloseable {
     ledger.redo();
     if (!setting.begun.get()) {
       begin(entries.getFirst(), setting.admission);
+      Reversal.retireForward(setting.ends);
       setting.begun.set(true);
     }
     return entries;
@@ -146,22 +162,43 @@ final class Run implements AutoCloseable {
   private void work(List<Entries> entries) throws InterruptedException {
     Feed feed = setting.feed();
     Conduct conduct = request.conduct();
-    var budget = new ReplyBudget(Runtime.getRuntime().maxMemory() / HEAP_PER_REPLY_BYTE);
+    var budget = ReplyBudget.ofHeap();
     var queue = new StepQueue(QUEUE_BYTES);
+    long revision = ledger.revision();
     var applier =
         new Applier(
             ledger,
             setting.lease,
             entries,
             new Applier.Settings(
-                request.strict(), conduct.merge(), setting.scratch, budget, setting.windowSize));
+                request.strict(),
+                conduct.merge(),
+                setting.files.directory(),
+                budget,
+                setting.windowSize));
     var reader = new Capture(feed, captureSettings(applier), setting.throttle, queue);
     capture = reader;
     applier.recover(reader::restore);
     var feedback = new Applier.Feedback(reader::drifted, setting.warnings);
-    var copier = new Copier(feed, request.selection(), setting.throttle, reader, budget);
+    var copier =
+        new Copier(
+            feed,
+            request.selection(),
+            setting.throttle,
+            new Copier.Tracker(reader::beginCopy, reader::endCopy),
+            budget);
     Consumer<TargetCollection> copy =
-        collection -> copier.add(new CopyLoader(ledger, setting.lease, collection, feedback));
+        collection ->
+            copier.add(
+                new CopyLoader(
+                    ledger,
+                    setting.lease,
+                    collection,
+                    feedback,
+                    request
+                        .selection()
+                        .shapeOf(collection.spec().sourceName())
+                        .masksPartOf("_id")));
     for (TargetCollection collection : applier.collections()) {
       switch (collection.stage()) {
         case COPYING, REFRESHING -> {
@@ -179,12 +216,8 @@ final class Run implements AutoCloseable {
     crew.start(reader::run);
     copier.start(crew, request.parallelism());
     applier.indexer().start(crew);
-    Accounts.Choice choice = conduct.accountsFor(request.selection());
-    var accounts =
-        new Accounts(feed.source(), ledger, choice, request.selection(), setting.warnings);
-    if (choice != Accounts.Choice.NONE) {
-      crew.start(accounts::follow);
-    }
+    setting.followAccounts(crew);
+    crew.start(() -> restartAfterRepair(revision));
     underWay = applier;
     var goal = new Goal(request, feed, setting.admission.job().scope().widened(), applier);
     applier.run(
@@ -192,15 +225,26 @@ final class Run implements AutoCloseable {
         feedback,
         copy,
         () -> {
+          if (draining) {
+            return queue.peek(Duration.ZERO) == null;
+          }
           goalReached = goal.isReached();
           return goalReached || ending;
         });
-    if (goalReached && choice != Accounts.Choice.NONE) {
-      accounts.compare();
+    if (goalReached && setting.carriesAccounts()) {
+      setting.accounts.compare();
     }
     if (goalReached && request.mode() == Mode.COPY) {
       ledger.collections().forEach(record -> Expiry.release(ledger.target(), record));
     }
+  }
+
+  /** A repair puts keys on record as dirty, and a run reads those at its start. */
+  private void restartAfterRepair(long revision) throws InterruptedException {
+    while (ledger.revision() == revision) {
+      Thread.sleep(LOOK_FOR_REPAIRS_EVERY);
+    }
+    throw Setback.routine("a repair has made keys dirty");
   }
 
   private Capture.Settings captureSettings(Applier applier) {
@@ -215,28 +259,41 @@ final class Run implements AutoCloseable {
         request.until() instanceof Until.Time(SourceTime until) ? until.last() : Long.MAX_VALUE,
         // A copy is of the present, and can only become consistent at the present.
         () -> applier.checkpoint().wasConsistent() ? request.conduct().delay() : Duration.ZERO,
-        setting.scratch.resolve("dirty-keys"),
+        setting.files.directory().resolve("dirty-keys"),
         setting.warnings);
   }
 
-  /** Present once every stage has started. */
-  Optional<Applier> applier() {
-    return Optional.ofNullable(underWay);
+  @Override
+  public boolean showIn(Watch watch) {
+    Applier applier = underWay;
+    if (applier != null) {
+      watch.follow(applier);
+    }
+    return applier != null;
   }
 
-  /** Asks it to end after the commit in progress. */
-  void end() {
+  @Override
+  public void end() {
     ending = true;
   }
 
-  /** Says whether it is over. Throws what any of its threads has failed with. */
-  boolean await(Duration patience) throws InterruptedException {
+  @Override
+  public boolean await(Duration patience) throws InterruptedException {
     var _ = crew.await(patience);
     return over;
   }
 
-  boolean hasReachedGoal() {
+  @Override
+  public boolean hasReachedGoal() {
     return over && goalReached;
+  }
+
+  @Override
+  public void drain(Duration patience) throws InterruptedException {
+    draining = true;
+    if (underWay != null) {
+      var _ = applied.await(patience.toMillis(), TimeUnit.MILLISECONDS);
+    }
   }
 
   @Override

@@ -1,7 +1,9 @@
 package dev.oxbow.job;
 
+import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Identity;
+import dev.oxbow.mongo.Side;
 import dev.oxbow.select.Selection;
 import java.time.Clock;
 import java.time.Duration;
@@ -59,6 +61,60 @@ public record SavedJob(
         request.mirror() == null ? null : request.mirror().toString());
   }
 
+  /** For a job that ran on another machine, as far as its target tells. */
+  static SavedJob of(JobRecord job, Endpoint target, Identity targetIdentity) {
+    JobRecord.Scope scope = job.scope();
+    Conduct usual = Conduct.USUAL;
+    return new SavedJob(
+        FORMAT,
+        job.name(),
+        "mongodb://" + String.join(",", job.source().hosts()) + "/",
+        target.toString(),
+        job.source(),
+        targetIdentity,
+        scope.includes(),
+        scope.excludes(),
+        scope.renames(),
+        Mode.ALL,
+        null,
+        false,
+        SyncRequest.DEFAULT_PARALLELISM,
+        new Conduct(usual.ddl(), null, usual.delay(), null, usual.maxLoad(), scope.merge(), false),
+        null);
+  }
+
+  /** Without the key for its masks. */
+  Selection selection() {
+    return Selection.of(includes, excludes, renames);
+  }
+
+  Identity identityOf(Side side) {
+    return side == Side.SOURCE ? sourceIdentity : targetIdentity;
+  }
+
+  public String uriOf(Side side) {
+    return side == Side.SOURCE ? source : target;
+  }
+
+  SavedJob untilStopped() {
+    return new SavedJob(
+        format,
+        name,
+        source,
+        target,
+        sourceIdentity,
+        targetIdentity,
+        includes,
+        excludes,
+        renames,
+        mode,
+        null,
+        strict,
+        parallelism,
+        conduct,
+        mirror);
+  }
+
   /** The same request again, given its secrets. */
   public SyncRequest request(
       Endpoint from,
@@ -69,7 +125,7 @@ public record SavedJob(
     return new SyncRequest(
         from,
         to,
-        Selection.of(includes, excludes, renames).keyedBy(maskKey),
+        selection().keyedBy(maskKey),
         name,
         mode,
         null,
@@ -77,6 +133,7 @@ public record SavedJob(
         strict,
         parallelism,
         conduct,
+        false,
         false,
         checkpoint);
   }

@@ -8,7 +8,6 @@ import dev.oxbow.flow.Position;
 import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Ledger;
-import dev.oxbow.mongo.ServerError;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -34,7 +33,9 @@ final class StartCheck {
 
   Admission admit() throws IOException, InterruptedException {
     SourceTime from = request.from();
-    if (request.mode() == Mode.CHANGES && from == null) {
+    boolean goesOn = request.mode() == Mode.CHANGES && from == null;
+    Reversal reversal = goesOn ? Reversal.find(ends, feed).orElse(null) : null;
+    if (goesOn && reversal == null) {
       throw new Refusal(
           "No job between these deployments has a checkpoint to go on from. Add --from with a time"
               + " before the target was filled, name an earlier job with --name, or use --mode"
@@ -61,17 +62,24 @@ final class StartCheck {
               + " lies before this job's start, and the source no longer shows its documents as"
               + " they were then. Give a later time, or --until caught-up.");
     }
-    rejectEcho();
-    Position start = from == null ? Position.after(found.began()) : startOf(from, found.began());
+    rejectEcho(reversal != null);
+    Position start =
+        reversal != null
+            ? reversal.start()
+            : from == null ? Position.after(found.began()) : startOf(from, found.began());
     var placement = new Placement(preflight);
-    List<CollectionRecord> collections =
-        from == null
-            ? placement.toRefresh(found.collections(), earlier)
-            : placement.toAdopt(
-                found.collections(),
-                preflight.survey.reshuffleBetween(start.timestamp(), found.at()));
+    List<CollectionRecord> collections;
+    if (from == null && reversal == null) {
+      collections = placement.toRefresh(found.collections(), earlier);
+    } else {
+      Survey.Reshuffle reshuffle = preflight.survey.reshuffleBetween(start.timestamp(), found.at());
+      collections =
+          reversal == null
+              ? placement.toAdopt(found.collections(), reshuffle)
+              : placement.toReverse(found.collections(), reshuffle, reversal);
+    }
     notices.addFirst(
-        (earlier.isEmpty() ? "Starting" : "Refreshing")
+        (reversal != null ? "Reversing" : earlier.isEmpty() ? "Starting" : "Refreshing")
             + " the job "
             + ends.name()
             + ": "
@@ -89,30 +97,24 @@ final class StartCheck {
             feed.kind().name(),
             from == null ? null : new JobRecord.From(from.text(), from.first()),
             found.at());
-    return new Admission(job, start, collections, earlier, placement.losses, notices);
+    return new Admission(job, start, collections, earlier, placement.losses, notices, reversal);
   }
 
   /** Two jobs in opposite directions would each apply the other's writes again. */
-  private void rejectEcho() {
-    try {
-      for (JobRecord job : Ledger.jobs(ends.source())) {
-        if (job.source().isSameAs(ends.targetIdentity())
-            && new Ledger(ends.source(), job.name())
-                .collections().stream()
-                    .anyMatch(record -> request.selection().contains(record.spec().namespace()))) {
-          findings.block(
-              "request",
-              "The job "
-                  + job.name()
-                  + " moves these collections the other way, and two-way sync is not supported yet."
-                  + " End it first with `oxbow remove "
-                  + job.name()
-                  + "`.");
-        }
-      }
-    } catch (ServerError failed) {
-      if (!failed.isForbidden()) {
-        throw failed;
+  private void rejectEcho(boolean reversing) {
+    for (JobRecord job : Ledger.jobsIfAllowed(ends.source())) {
+      if (!(reversing && job.name().equals(ends.name()))
+          && job.source().isSameAs(ends.targetIdentity())
+          && new Ledger(ends.source(), job.name())
+              .collections().stream()
+                  .anyMatch(record -> request.selection().contains(record.spec().namespace()))) {
+        findings.block(
+            "request",
+            "The job "
+                + job.name()
+                + " moves these collections the other way. End it first with `oxbow remove "
+                + job.name()
+                + "`, turn it around with `oxbow cutover --reverse`, or resume it with --two-way.");
       }
     }
   }

@@ -1,6 +1,8 @@
 package dev.oxbow.job;
 
+import dev.oxbow.verify.Verdict;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,12 +30,51 @@ public record Status(
     @Nullable String oldestOplogTime,
     String updatedAt,
     List<String> warnings,
+    @Nullable Verification verification,
+    Cutover cutover,
+    @Nullable Long conflicts,
     List<Collection> collections) {
   static final int FORMAT = 1;
 
   /** One collection's part in it. */
   public record Collection(
       String namespace, Phase phase, long copied, long total, long applied, long dirtyKeys) {}
+
+  /**
+   * The latest verification.
+   *
+   * @param allowsCutover whether it found nothing that a cutover has to wait for
+   */
+  public record Verification(
+      String finishedAt, boolean equal, long differences, boolean allowsCutover) {
+    static Verification of(Verdict verdict) {
+      return new Verification(
+          verdict.finishedAt(),
+          verdict.equal(),
+          verdict.differenceCount(),
+          verdict.allowsCutover());
+    }
+  }
+
+  /**
+   * How the switch to the target stands.
+   *
+   * @param waitingOn why the job is not ready for it
+   * @param fenced the sides that refuse writes because of this job
+   * @param lateWrites to the old source since the switch; null if they were not looked for
+   */
+  public record Cutover(
+      @Nullable String waitingOn,
+      List<String> fenced,
+      boolean done,
+      @Nullable Double heldSeconds,
+      @Nullable Long lateWrites) {
+    static final Cutover NOT_RUNNING = waitingOn("the job to run");
+
+    static Cutover waitingOn(@Nullable String reason) {
+      return new Cutover(reason, List.of(), false, null, null);
+    }
+  }
 
   static Status checking(String name, String now) {
     return new Status(
@@ -56,6 +97,9 @@ public record Status(
         null,
         now,
         List.of(),
+        null,
+        Cutover.NOT_RUNNING,
+        null,
         List.of());
   }
 
@@ -82,6 +126,36 @@ public record Status(
         oldestOplogTime,
         updatedAt,
         warnings,
+        verification,
+        Cutover.NOT_RUNNING,
+        conflicts,
+        collections);
+  }
+
+  Status with(@Nullable Verification latest, Cutover standing, List<String> moreWarnings) {
+    return new Status(
+        format,
+        name,
+        phase,
+        running,
+        lagSeconds,
+        consistent,
+        readyForCutover,
+        waitingOn,
+        copied,
+        total,
+        applied,
+        dirtyKeys,
+        drifted,
+        checkpoint,
+        checkpointTime,
+        oldestOplog,
+        oldestOplogTime,
+        updatedAt,
+        Stream.concat(warnings.stream(), moreWarnings.stream()).toList(),
+        latest,
+        standing,
+        conflicts,
         collections);
   }
 }

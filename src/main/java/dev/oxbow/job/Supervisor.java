@@ -6,8 +6,10 @@ import dev.oxbow.flow.Crew;
 import dev.oxbow.job.JobFiles.Wish;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.ServerError;
+import dev.oxbow.mongo.Side;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,12 +21,17 @@ final class Supervisor {
   private static final Duration TICK = Duration.ofMillis(20);
   private static final Duration PUBLISH_EVERY = Duration.ofMillis(400);
   private static final Duration FINISH_COMMIT_WITHIN = Duration.ofSeconds(15);
+  private static final Duration DRAIN_WITHIN = Duration.ofSeconds(15);
   private static final Duration FIRST_BACKOFF = Duration.ofMillis(250);
   private static final Duration LONGEST_BACKOFF = Duration.ofSeconds(10);
   private static final Duration HEALTHY_AFTER = Duration.ofSeconds(10);
 
   private final Run.Setting setting;
   private final JobFiles files;
+  private final Gate gate = new Gate();
+  private final Auditor auditor;
+  private final Cutover cutover;
+  private final Desk desk;
   private final Reporter reporter;
   private final BooleanSupplier interrupted;
   private final Watch watch;
@@ -35,22 +42,33 @@ final class Supervisor {
   private Wish wish = Wish.RUN;
   private Duration backoff = FIRST_BACKOFF;
   private @Nullable String setback;
-  private boolean paused;
 
   /**
    * @param interrupted whether the process has been asked to end, as by Ctrl-C
    */
-  Supervisor(Run.Setting setting, JobFiles files, Reporter reporter, BooleanSupplier interrupted) {
+  Supervisor(Run.Setting setting, Reporter reporter, BooleanSupplier interrupted) {
     this.setting = setting;
-    this.files = files;
+    this.files = setting.files();
     this.reporter = reporter;
     this.interrupted = interrupted;
     this.watch = new Watch(setting);
+    auditor = new Auditor(setting, watch);
+    cutover = new Cutover(setting, watch, auditor, gate);
+    desk = new Desk(auditor, cutover, gate);
     Endpoint elsewhere = setting.request().mirror();
     this.mirror =
         elsewhere == null
             ? null
             : new CheckpointMirror(elsewhere, setting.ends().name(), setting.warnings());
+  }
+
+  Desk desk() {
+    return desk;
+  }
+
+  /** The request that the job goes on with, if its cutover was asked to turn it around. */
+  Optional<SyncRequest> wayBack() {
+    return cutover.wayBack();
   }
 
   /** Returns the last status, whose phase is {@code done} or {@code paused}. */
@@ -61,21 +79,26 @@ final class Supervisor {
       keepers.start(watch::measure);
       keepers.start(() -> setting.throttle().watch(setting.warnings()));
       if (mirror != null) {
-        keepers.start(() -> mirror.follow(watch::applier));
+        keepers.start(() -> mirror.follow(watch::checkpoint));
+      }
+      keepers.start(() -> new Mailbox(files).serve(desk, keepers));
+      if (!setting.request().hasGoal() && setting.request().conduct().delay().isZero()) {
+        keepers.start(auditor::follow);
       }
       boolean done = false;
       for (boolean first = true; !done && wish != Wish.STOP; first = false) {
         done = attempt(!first);
-        paused = true;
-        while (!done && wish == Wish.PAUSE) {
+        while (!done && (gate.holds() || (wish == Wish.PAUSE && !gate.isEnded()))) {
+          watch.setHold(wish == Wish.PAUSE, setback);
           idle();
         }
-        paused = false;
+        done |= gate.isEnded();
+        watch.setHold(false, setback);
       }
       if (mirror != null) {
-        watch.applier().ifPresent(mirror::write);
+        watch.checkpoint().ifPresent(mirror::write);
       }
-      Status last = watch.status(false, null);
+      Status last = status();
       boolean timeServed =
           isTimeUp() && last.phase() == Phase.FOLLOWING && !setting.request().hasGoal();
       return done || timeServed
@@ -95,8 +118,17 @@ final class Supervisor {
   /** One run, and the pause after its setback. Says whether it reached the goal. */
   private boolean attempt(boolean again) throws IOException, InterruptedException {
 
-    try (var run = new Run(setting, again)) {
-      return attend(run);
+    try {
+      boolean twoWay = setting.twoWay().get();
+      boolean reached;
+      try (Work work = twoWay ? new TwoWayRun(setting) : new Run(setting, again)) {
+        reached = attend(work);
+      }
+      if (reached && !twoWay && setting.request().conduct().twoWay()) {
+        TwoWayRun.begin(setting);
+        return false;
+      }
+      return reached;
     } catch (Setback lost) {
       if (lost.isRoutine()) {
         return false;
@@ -110,6 +142,7 @@ final class Supervisor {
       setback = failed.getMessage();
     }
 
+    watch.setHold(false, setback);
     reporter.notice("Retrying in " + backoff.toMillis() / 1000.0 + " s: " + setback);
     for (long since = System.nanoTime(); wish == Wish.RUN && !elapsed(since, backoff); ) {
       idle();
@@ -119,28 +152,43 @@ final class Supervisor {
     return false;
   }
 
-  private boolean attend(Run run) throws IOException, InterruptedException {
+  private boolean attend(Work work) throws IOException, InterruptedException {
     long underWaySince = 0;
     long endingSince = 0;
-    while (!run.await(TICK)) {
-      if (underWaySince == 0 && run.applier().isPresent()) {
+    while (!await(work)) {
+      if (underWaySince == 0 && work.showIn(watch)) {
         underWaySince = System.nanoTime();
-        run.applier().ifPresent(watch::follow);
         setback = null;
+        watch.setHold(false, null);
       } else if (underWaySince != 0 && elapsed(underWaySince, HEALTHY_AFTER)) {
         backoff = FIRST_BACKOFF;
       }
       tick();
-      if (wish != Wish.RUN && endingSince == 0) {
+      if ((wish != Wish.RUN || !gate.isOpen()) && endingSince == 0) {
         endingSince = System.nanoTime();
-        run.end();
+        work.end();
       }
       if (endingSince != 0 && (underWaySince == 0 || elapsed(endingSince, FINISH_COMMIT_WITHIN))) {
         return false;
       }
     }
-    run.applier().ifPresent(watch::follow);
-    return run.hasReachedGoal();
+    var _ = work.showIn(watch);
+    return work.hasReachedGoal();
+  }
+
+  private static boolean await(Work work) throws InterruptedException {
+    try {
+      return work.await(TICK);
+    } catch (ServerError failed) {
+      if (failed.side() == Side.SOURCE) {
+        work.drain(DRAIN_WITHIN);
+      }
+      throw failed;
+    }
+  }
+
+  private Status status() {
+    return watch.status(cutover.activity(), cutover.obstacle(), auditor.latest());
   }
 
   private void idle() throws IOException, InterruptedException {
@@ -156,11 +204,7 @@ final class Supervisor {
     if (elapsed(publishedNanos, PUBLISH_EVERY)) {
       publishedNanos = System.nanoTime();
       wish = wish == Wish.STOP ? wish : files.wish();
-      String hold =
-          paused
-              ? "the operator: `oxbow resume`, before the source's oplog runs out"
-              : setback == null ? null : "a retry: " + setback;
-      Status status = watch.status(paused, hold);
+      Status status = status();
       files.publish(status);
       setting.warnings().tell(reporter);
       reporter.show(status);
@@ -168,7 +212,7 @@ final class Supervisor {
   }
 
   private Status finish(Phase phase, @Nullable String why) throws IOException {
-    Status last = watch.status(false, null);
+    Status last = status();
     Status ended = last.unwatched(phase, false, last.consistent() && phase != Phase.FAILED, why);
     files.publish(ended);
     setting.warnings().tell(reporter);

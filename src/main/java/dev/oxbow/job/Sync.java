@@ -4,15 +4,22 @@ import dev.oxbow.apply.Expiry;
 import dev.oxbow.apply.WindowSize;
 import dev.oxbow.capture.Throttle;
 import dev.oxbow.check.Findings;
+import dev.oxbow.check.Rights;
+import dev.oxbow.cutover.Fence;
+import dev.oxbow.failure.Halt;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
-import dev.oxbow.mongo.Deployment;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A job from the request to its end: check, take the lease, and run. */
 public final class Sync {
@@ -23,7 +30,10 @@ public final class Sync {
    */
   public record Outcome(Status status, boolean finished) {}
 
-  private final SyncRequest request;
+  private SyncRequest request;
+  private @Nullable FileChannel lock;
+  private volatile @Nullable Desk desk;
+  private volatile boolean ended;
   private final Home home;
   private final Reporter reporter;
   private final Consent consent;
@@ -46,50 +56,119 @@ public final class Sync {
     return admitted;
   }
 
+  /** Has a job that runs in this process carry out an order. */
+  public Answer order(Order order, Consumer<String> progress) throws InterruptedException {
+    var answer = new AtomicReference<Answer>();
+    Desk open;
+    while ((open = desk) == null) {
+      if (ended) {
+        throw new Halt("The job has ended. See `oxbow status`.");
+      }
+      Thread.sleep(20);
+    }
+    open.handle(order, progress, answer::set);
+    return Objects.requireNonNull(answer.get());
+  }
+
+  /** After a cutover that reverses the job, it goes on the other way. */
   public Outcome run() throws IOException, InterruptedException {
-    try (Deployment source = Patience.connect(request.source());
-        Deployment target = Patience.connect(request.target())) {
-      Ends ends = Patience.check(() -> Ends.pin(source, target, request.name(), home));
-      JobFiles files = home.job(ends.name());
-      if (files.isRunning()) {
-        throw files.alreadyRunning();
+    try {
+      while (true) {
+        SyncRequest current = request;
+        Outcome outcome = Ends.with(current, home, this::run);
+        if (request.equals(current) || stopRequested) {
+          return outcome;
+        }
       }
-      var ledger = new Ledger(target, ends.name());
-      var findings = new Findings();
-      Admission admission = Patience.check(() -> Preflight.run(request, ends, home, findings));
-      Refusal.ifAny(findings.messages(Findings.Severity.BLOCKER));
-      if (!admission.losses().isEmpty()) {
-        consent.require(
-            Stream.concat(
-                    Stream.of("The refresh will, on " + request.target().hosts() + ":"),
-                    admission.losses().stream().map(loss -> "  " + loss))
-                .toList());
+    } catch (Refusal refused) {
+      if (lock != null && admitted) {
+        throw new Halt(
+            "The cutover is made, but the job could not be reversed. "
+                + refused.getMessage()
+                + " Then run `oxbow cutover --reverse`.");
       }
-      var warnings = new Warnings();
-      findings.messages(Findings.Severity.WARNING).forEach(warnings);
-      try (var _ = files.lock();
-          Lease lease = takeLease(files, ledger, admission.job())) {
-        admitted = true;
-        files.wish(JobFiles.Wish.RUN);
-        files.publish(Status.checking(ends.name(), Instant.now().toString()));
-        files.save(SavedJob.of(ends, request));
-        announce(admission);
-        var setting =
-            new Run.Setting(
-                request,
-                ends,
-                admission,
-                ledger,
-                lease,
-                files.directory(),
-                new WindowSize(),
-                new Throttle(source, request.conduct().limits()),
-                warnings,
-                new AtomicBoolean());
-        Status last = new Supervisor(setting, files, reporter, () -> stopRequested).supervise();
-        boolean openEnded = !request.hasGoal() && request.until() instanceof Until.Stopped;
-        return new Outcome(last, last.phase() == Phase.DONE || openEnded);
+      throw refused;
+    } finally {
+      ended = true;
+      if (lock != null) {
+        lock.close();
       }
+    }
+  }
+
+  private Outcome run(Ends ends) throws IOException, InterruptedException {
+    JobFiles files = home.job(ends.name());
+    if (lock == null && files.isRunning()) {
+      throw files.alreadyRunning();
+    }
+    var findings = new Findings();
+    Admission admission = Patience.check(() -> Preflight.run(request, ends, home, findings));
+    Refusal.ifAny(findings.messages(Findings.Severity.BLOCKER));
+    if (!admission.losses().isEmpty()) {
+      consent.require(
+          Stream.concat(
+                  Stream.of("The job will, on " + request.target().hosts() + ":"),
+                  admission.losses().stream().map(loss -> "  " + loss))
+              .toList());
+    }
+    var warnings = new Warnings();
+    findings.messages(Findings.Severity.WARNING).forEach(warnings);
+    lock = lock != null ? lock : files.lock();
+    Reversal reversal = admission.reversal();
+    if (reversal != null) {
+      reversal.saveLateWrites(home, reporter);
+      makeWayThroughFence(ends, files);
+    }
+    Ledger ledger = ends.ledger();
+    try (Lease lease = takeLease(files, ledger, admission.job())) {
+      admitted = true;
+      files.wish(JobFiles.Wish.RUN);
+      files.publish(Status.checking(ends.name(), Instant.now().toString()));
+      files.save(SavedJob.of(ends, request));
+      announce(admission);
+      var setting =
+          new Run.Setting(
+              request,
+              ends,
+              admission,
+              ledger,
+              lease,
+              files.holder(),
+              files,
+              ends.accounts(request, warnings),
+              new WindowSize(),
+              new Throttle(ends.source(), request.conduct().limits()),
+              warnings,
+              new AtomicBoolean(),
+              new AtomicBoolean(Patience.check(ledger::handover).isPresent()));
+      var supervisor = new Supervisor(setting, reporter, () -> stopRequested);
+      desk = supervisor.desk();
+      Status last = supervisor.supervise();
+      desk = null;
+      boolean openEnded = !request.hasGoal() && request.until() instanceof Until.Stopped;
+      request = supervisor.wayBack().orElse(request);
+      return new Outcome(
+          files.switchover().shownIn(last, files.saved()), last.phase() == Phase.DONE || openEnded);
+    }
+  }
+
+  /** The old source stays fenced if Oxbow's user is exempt. Otherwise the fence has to go. */
+  private void makeWayThroughFence(Ends ends, JobFiles files)
+      throws IOException, InterruptedException {
+    var fence = new Fence(ends.target());
+    if (Patience.check(
+        () -> fence.stands() && !new Rights(ends.target()).mayBypassWriteBlocking())) {
+      reporter.notice(
+          "The fence on "
+              + request.target().hosts()
+              + " would stop Oxbow too. It is lifted once no application has tried to write there"
+              + " for 3 s.");
+      var _ =
+          Patience.resuming(() -> {
+            fence.liftWhenLeftAlone();
+            return true;
+          });
+      files.change(state -> state.withFence(ends.targetIdentity(), false));
     }
   }
 
@@ -111,8 +190,11 @@ public final class Sync {
       reporter.notice("--until is " + until + ".");
     }
     if (request.mode() != Mode.COPY
+        && !request.conduct().twoWay()
         && admission.collections().stream().anyMatch(record -> Expiry.concerns(record.spec()))) {
-      reporter.notice("Nothing expires on the target until `oxbow remove` ends the job.");
+      reporter.notice(
+          "Nothing expires on the target until `oxbow cutover`, `promote` or `remove` ends the"
+              + " job.");
     }
   }
 }

@@ -3,9 +3,9 @@ package dev.oxbow.job;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.mongo.Endpoint;
+import dev.oxbow.mongo.Side;
 import dev.oxbow.select.Selection;
 import dev.oxbow.select.Shape;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param parallelism how many ranges are copied at once, and the most lanes that a window is split
  *     into
  * @param refresh whether to begin again, by comparing the target with the source
+ * @param adopt whether to take over collections that were filled another way, by comparing them
  * @param mirror where to keep a copy of the checkpoint
  */
 public record SyncRequest(
@@ -29,6 +30,7 @@ public record SyncRequest(
     int parallelism,
     Conduct conduct,
     boolean refresh,
+    boolean adopt,
     @Nullable Endpoint mirror) {
   public static final int DEFAULT_PARALLELISM = 8;
   private static final int MOST_PARALLELISM = 64;
@@ -71,27 +73,57 @@ public record SyncRequest(
           "--delay holds back the changes that follow a copy, and --mode copy follows none. Leave"
               + " one of them out.");
     }
+    if (adopt && (mode == Mode.CHANGES || conduct.merge())) {
+      throw new Refusal(
+          "--adopt compares each collection with the source and deletes what the source lacks,"
+              + " which --merge and --mode changes rule out. Leave one of them out.");
+    }
+    if (conduct.twoWay() && (exact != null || mode == Mode.COPY || conduct.merge())) {
+      throw new Refusal(
+          "--two-way has no one order of writes, and no end to the copy, so it takes none of"
+              + " --strict, --delay, --until TIME, --merge and --mode copy. Leave that option"
+              + " out.");
+    }
     if (parallelism < 1 || parallelism > MOST_PARALLELISM) {
       throw new Refusal(
           "--parallel " + parallelism + " is out of range. Give 1 to " + MOST_PARALLELISM + ".");
     }
   }
 
-  /** A request with every option as it is by default. */
-  public static SyncRequest usual(Endpoint source, Endpoint target, String name, Until until) {
+  /** The same job, following until it ends in this way. */
+  SyncRequest following(Until end) {
     return new SyncRequest(
         source,
         target,
-        Selection.of(List.of(), List.of(), List.of()),
+        selection,
         name,
-        Mode.ALL,
+        mode == Mode.COPY ? Mode.ALL : mode,
+        from,
+        end,
+        strict,
+        parallelism,
+        conduct,
+        false,
+        false,
+        mirror);
+  }
+
+  /** The job that keeps the old source current. */
+  SyncRequest reversed(String job, Selection back, boolean mayBeStrict) {
+    return new SyncRequest(
+        target.as(Side.SOURCE),
+        source.as(Side.TARGET),
+        back,
+        job,
+        Mode.CHANGES,
         null,
-        until,
+        new Until.Stopped(),
+        strict && mayBeStrict,
+        parallelism,
+        conduct.reversed(selection),
         false,
-        DEFAULT_PARALLELISM,
-        Conduct.USUAL,
         false,
-        null);
+        mirror);
   }
 
   JobRecord.Scope scope(boolean widened) {

@@ -4,13 +4,18 @@ import dev.oxbow.apply.Applier;
 import dev.oxbow.apply.TargetCollection;
 import dev.oxbow.capture.Feed;
 import dev.oxbow.flow.Position;
+import dev.oxbow.ledger.Checkpoint;
 import dev.oxbow.mongo.ServerError;
+import dev.oxbow.twoway.Exchange;
+import dev.oxbow.verify.Verdict;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Measures a job's lag, and sums up where it stands and what it is waiting for. */
@@ -18,6 +23,15 @@ final class Watch {
   private static final Duration MEASURE_EVERY = Duration.ofMillis(500);
   private static final Duration TOO_OLD_TO_SHOW = Duration.ofSeconds(5);
   private static final Duration BEHIND = Duration.ofSeconds(2);
+
+  /** A router passes a time only once every shard has, which an idle one does every 10 s. */
+  private static final Duration CAUGHT_UP_WHEN_SHARDED = Duration.ofSeconds(15);
+
+  private static final Duration CAUGHT_UP = Duration.ofSeconds(5);
+
+  /** A busy filtered collection always has some. */
+  private static final int FEW_DIRTY_KEYS = 1000;
+
   private static final Duration SETTLING_STALLED_AFTER = Duration.ofMinutes(1);
 
   private record Measurement(Duration lag, Optional<Long> oldestOplog, long takenAtNanos) {}
@@ -25,7 +39,10 @@ final class Watch {
   private final Ends ends;
   private final Run.Setting setting;
   private volatile @Nullable Applier applier;
+  private volatile @Nullable Exchange exchange;
   private volatile @Nullable Measurement measurement;
+  private volatile boolean paused;
+  private volatile @Nullable String setback;
   private long driftedEarlier;
   private long fewestDirtyKeys = Long.MAX_VALUE;
   private long fewestDirtyKeysAtNanos;
@@ -35,8 +52,100 @@ final class Watch {
     this.ends = setting.ends();
   }
 
-  Optional<Applier> applier() {
-    return Optional.ofNullable(applier);
+  Optional<Checkpoint> checkpoint() {
+    return Optional.ofNullable(exchange)
+        .map(Exchange::checkpoint)
+        .or(() -> Optional.ofNullable(applier).map(Applier::checkpoint));
+  }
+
+  /** What keeps the job from running at all. */
+  void setHold(boolean byOperator, @Nullable String lastSetback) {
+    paused = byOperator;
+    setback = lastSetback;
+  }
+
+  boolean isPaused() {
+    return paused;
+  }
+
+  void follow(Exchange current) {
+    exchange = current;
+  }
+
+  /** Whether the target has all that the source had at this time, indexes included. */
+  boolean holds(long timestamp) {
+    Exchange both = exchange;
+    Applier one = applier;
+    if (both != null) {
+      return both.standing().source().covers(timestamp);
+    }
+    return one != null
+        && one.reached().covers(timestamp)
+        && one.isConsistent()
+        && one.isIndexed()
+        && (!setting.feed().missesDdl() || one.surveyedThrough() >= timestamp);
+  }
+
+  boolean isConsistent() {
+    Applier one = applier;
+    return one != null && one.isConsistent() && one.isIndexed();
+  }
+
+  /** What is left of the copy and its indexes, if anything. */
+  Optional<String> unfinished() {
+    if (exchange != null) {
+      return Optional.empty();
+    }
+    List<Status.Collection> collections = collections();
+    if (applier == null || setting.twoWay().get() || setting.request().conduct().twoWay()) {
+      return Optional.of("the job to be set up");
+    }
+    return collections.stream()
+        .filter(one ->
+            one.phase() != Phase.FOLLOWING
+                && (one.phase() != Phase.CATCHING_UP
+                    || one.dirtyKeys() > FEW_DIRTY_KEYS
+                    || one.dirtyKeys() == 0))
+        .min(Comparator.comparing(Status.Collection::phase))
+        .map(one -> one.namespace() + ", which is " + one.phase());
+  }
+
+  /** Why the job has not caught up, if it has not. */
+  Optional<String> backlog() {
+    Duration lag = lag();
+    Duration most = ends.source().server().isSharded() ? CAUGHT_UP_WHEN_SHARDED : CAUGHT_UP;
+    return hold()
+        .or(this::unfinished)
+        .or(() ->
+            lag == null
+                ? Optional.of("the lag to be measured")
+                : lag.compareTo(most) > 0
+                    ? Optional.of(
+                        "the target to catch up: it is " + Durations.text(lag) + " behind")
+                    : Optional.empty());
+  }
+
+  private Optional<String> hold() {
+    return paused
+        ? Optional.of("the operator: `oxbow resume`, before the source's oplog runs out")
+        : Optional.ofNullable(setback).map(cause -> "a retry: " + cause);
+  }
+
+  private @Nullable Duration lag() {
+    Measurement last = measurement;
+    return last == null || System.nanoTime() - last.takenAtNanos > TOO_OLD_TO_SHOW.toNanos()
+        ? null
+        : last.lag;
+  }
+
+  private List<Status.Collection> collections() {
+    Applier current = applier;
+    return current == null || exchange != null
+        ? List.of()
+        : current.collections().stream()
+            .map(Watch::summary)
+            .sorted(Comparator.comparing(Status.Collection::namespace))
+            .toList();
   }
 
   /** Shows this run's figures from now on. Between runs, the last one's stay. */
@@ -53,8 +162,16 @@ final class Watch {
     Feed feed = setting.feed();
     while (!Thread.currentThread().isInterrupted()) {
       Applier current = applier;
+      Exchange both = exchange;
       try {
-        if (current != null) {
+        if (both != null) {
+          Duration behind =
+              Collections.max(
+                  List.of(
+                      feed.lagOf(both.standing().source()),
+                      Feed.best(ends.target()).lagOf(both.standing().target())));
+          measurement = new Measurement(behind, feed.oldest(), System.nanoTime());
+        } else if (current != null) {
           measurement =
               new Measurement(feed.lagOf(current.reached()), feed.oldest(), System.nanoTime());
         }
@@ -62,68 +179,76 @@ final class Watch {
         // The run meets the same trouble, and reports it.
         measurement = null;
       }
-      Thread.sleep(current == null ? MEASURE_EVERY.dividedBy(10) : MEASURE_EVERY);
+      Thread.sleep(current == null && both == null ? MEASURE_EVERY.dividedBy(10) : MEASURE_EVERY);
     }
   }
 
   /**
-   * @param hold what keeps the job from running at all, if anything does
+   * @param cuttingOver what a cutover is waiting for, if one is under way
+   * @param unready why none could begin
    */
-  Status status(boolean paused, @Nullable String hold) {
+  Status status(Optional<String> cuttingOver, Optional<String> unready, Optional<Verdict> verdict) {
     String now = Instant.now().toString();
     Applier current = applier;
-    if (current == null) {
-      Status checking = Status.checking(ends.name(), now);
-      String why =
-          Optional.ofNullable(hold).or(this::stall).orElse("the job's collections to be set up");
-      return checking.unwatched(paused ? Phase.PAUSED : Phase.CHECKING, true, false, why);
+    Checkpoint stored = checkpoint().orElse(null);
+    if (stored == null) {
+      return Status.checking(ends.name(), now)
+          .unwatched(
+              paused ? Phase.PAUSED : Phase.CHECKING,
+              true,
+              false,
+              hold().or(this::stall).orElse("the job's collections to be set up"));
     }
-    List<Status.Collection> collections =
-        current.collections().stream()
-            .map(Watch::summary)
-            .sorted(Comparator.comparing(Status.Collection::namespace))
-            .toList();
+    Optional<Exchange.Standing> both = Optional.ofNullable(exchange).map(Exchange::standing);
+    List<Status.Collection> collections = collections();
+    // Applications take "following" as the word that they may write to both sides.
+    Phase furthest =
+        both.isEmpty() && setting.request().conduct().twoWay() ? Phase.INDEXING : Phase.FOLLOWING;
     Phase phase =
-        collections.stream()
-            .map(Status.Collection::phase)
+        Stream.concat(collections.stream().map(Status.Collection::phase), Stream.of(furthest))
             .min(Comparator.naturalOrder())
-            .orElse(Phase.FOLLOWING);
-    Measurement last = measurement;
-    Duration lag =
-        last == null || System.nanoTime() - last.takenAtNanos > TOO_OLD_TO_SHOW.toNanos()
-            ? null
-            : last.lag;
-    Optional<Long> oldest = last == null ? Optional.empty() : last.oldestOplog;
-    long checkpoint = current.checkpoint().position().timestamp();
-    long dirtyKeys = sum(collections, Status.Collection::dirtyKeys);
+            .orElseThrow();
+    Duration lag = lag();
+    Optional<Long> oldest = Optional.ofNullable(measurement).flatMap(Measurement::oldestOplog);
+    long checkpoint = stored.position().timestamp();
+    long dirtyKeys =
+        both.map(Exchange.Standing::waiting).orElse(sum(collections, Status.Collection::dirtyKeys));
     String waitingOn =
-        Optional.ofNullable(hold)
+        hold()
             .or(this::stall)
+            .or(() -> cuttingOver)
+            .or(() -> both.flatMap(Exchange.Standing::hold))
             .or(() ->
-                current
-                    .ddlBlockedOn()
+                Optional.ofNullable(current)
+                    .flatMap(Applier::ddlBlockedOn)
                     .map(name -> "an index build on " + name + ", before its next DDL"))
             .orElseGet(() -> work(phase, collections, dirtyKeys, lag));
+    List<TargetCollection> copied = current == null ? List.of() : current.collections();
     return new Status(
         Status.FORMAT,
         ends.name(),
-        paused ? Phase.PAUSED : phase,
+        paused ? Phase.PAUSED : cuttingOver.isPresent() ? Phase.CUTTING_OVER : phase,
         true,
         lag == null ? null : lag.toMillis() / 1000.0,
-        current.isConsistent(),
-        false,
+        both.isPresent()
+            ? dirtyKeys == 0 && lag != null && lag.compareTo(BEHIND) < 0
+            : current != null && current.isConsistent(),
+        unready.isEmpty(),
         waitingOn,
-        sum(collections, Status.Collection::copied),
-        sum(collections, Status.Collection::total),
-        current.checkpoint().applied(),
+        copied.stream().mapToLong(TargetCollection::copiedDocuments).sum(),
+        copied.stream().mapToLong(TargetCollection::totalDocuments).sum(),
+        both.map(Exchange.Standing::shipped).orElse(stored.applied()),
         dirtyKeys,
-        driftedEarlier + current.driftedKeys(),
+        driftedEarlier + (current == null ? 0 : current.driftedKeys()),
         Position.text(checkpoint),
         Position.timeOf(checkpoint).toString(),
         oldest.map(Position::text).orElse(null),
         oldest.map(first -> Position.timeOf(first).toString()).orElse(null),
         now,
         setting.warnings().latest(),
+        verdict.map(Status.Verification::of).orElse(null),
+        Status.Cutover.waitingOn(unready.orElse(null)),
+        both.map(Exchange.Standing::conflicts).orElse(null),
         collections);
   }
 
@@ -165,7 +290,7 @@ final class Watch {
                   + Durations.text(withoutProgress)
               : "changed documents of " + names + " to be read again";
       case INDEXING -> "the indexes of " + names;
-      case CHECKING, FOLLOWING, PAUSED, DONE, FAILED ->
+      case CHECKING, FOLLOWING, CUTTING_OVER, PAUSED, DONE, FAILED ->
           lag != null && lag.compareTo(BEHIND.plus(delay)) > 0
               ? "the target to take the backlog"
               : delay.isPositive()

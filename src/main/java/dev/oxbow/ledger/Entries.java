@@ -85,6 +85,10 @@ public final class Entries {
     }
   }
 
+  public void save(Handover handover) {
+    run(Commands.update(Ledger.JOBS, ledger.jobId().build(), handover.toUpdate()));
+  }
+
   public void save(JobRecord job) {
     run(Commands.update(Ledger.JOBS, ledger.jobId().build(), Commands.set(job.fields())));
   }

@@ -33,7 +33,11 @@ public record JobRecord(
       List<String> renames,
       String maskFingerprint,
       boolean merge,
-      boolean widened) {}
+      boolean widened) {
+    public Scope unwidened() {
+      return new Scope(includes, excludes, renames, maskFingerprint, merge, false);
+    }
+  }
 
   static JobRecord fromDoc(Doc stored) {
     String name = stored.get("_id").asString();

@@ -1,7 +1,5 @@
 package dev.oxbow.ledger;
 
-import static dev.oxbow.flow.Namespace.OXBOW_DATABASE;
-
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.failure.Halt;
@@ -31,6 +29,8 @@ public final class Lease implements AutoCloseable {
   private static final Duration TRUSTED_FOR = Duration.ofSeconds(7);
 
   private static final Duration LOOK_EVERY = Duration.ofMillis(200);
+  private static final Doc RELEASE =
+      Doc.json("{$unset: {'lease.token': 1, 'lease.home': 1, 'lease.holder': 1}}");
 
   /**
    * Who asks for a lease.
@@ -90,9 +90,30 @@ public final class Lease implements AutoCloseable {
     return lease;
   }
 
+  /** Whether some process is running the job, or was a moment ago. */
+  public static boolean isHeld(Ledger ledger) {
+    return new Lease(ledger)
+        .stored()
+        .filter(lease -> lease.has("token") && !hasExpired(ledger, lease))
+        .isPresent();
+  }
+
+  private static boolean hasExpired(Ledger ledger, Doc lease) {
+    return ledger.target().hello().get("localTime").asLong()
+        >= lease.get("renewedAt").asLong() + EXPIRES_AFTER.toMillis();
+  }
+
+  /** Takes the lease from whoever has it. That process halts at its next renewal. */
+  public static void revoke(Ledger ledger) {
+    ledger.run(Commands.durable(Commands.update(Ledger.JOBS, ledger.jobId().build(), RELEASE)));
+  }
+
+  public void record(Handover handover) {
+    updateMine(handover.toUpdate());
+  }
+
   private void outwait(Doc seen) throws InterruptedException {
-    long expiry = seen.get("renewedAt").asLong() + EXPIRES_AFTER.toMillis();
-    while (ledger.target().hello().get("localTime").asLong() < expiry) {
+    while (!hasExpired(ledger, seen)) {
       Thread.sleep(LOOK_EVERY);
       if (!stored().orElse(Doc.EMPTY).equals(seen)) {
         throw heldByAnother();
@@ -117,8 +138,7 @@ public final class Lease implements AutoCloseable {
   }
 
   private Optional<Doc> stored() {
-    Doc find = Doc.builder().put("find", Ledger.JOBS).put("filter", ledger.jobId().build()).build();
-    return ledger.target().findOne(OXBOW_DATABASE, find).map(job -> job.child("lease"));
+    return ledger.jobDocument().map(job -> job.child("lease"));
   }
 
   /**
@@ -230,9 +250,9 @@ public final class Lease implements AutoCloseable {
   @Override
   public void close() {
     try {
-      Doc release = Doc.json("{$unset: {'lease.token': 1, 'lease.home': 1, 'lease.holder': 1}}");
+
       ledger.run(
-          Commands.update(Ledger.JOBS, mine(), release)
+          Commands.update(Ledger.JOBS, mine(), RELEASE)
               .put("writeConcern", Deployment.ONE_MEMBER)
               .put("maxTimeMS", 2000)
               .build());

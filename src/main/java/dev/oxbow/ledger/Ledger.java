@@ -4,12 +4,17 @@ import static dev.oxbow.flow.Namespace.OXBOW_DATABASE;
 
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
+import dev.oxbow.bson.Key;
 import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.Marker;
+import dev.oxbow.flow.Namespace;
 import dev.oxbow.flow.Range;
+import dev.oxbow.mongo.Catalog;
 import dev.oxbow.mongo.Commands;
+import dev.oxbow.mongo.Cursor;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.ServerError;
+import dev.oxbow.mongo.Session;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -56,6 +61,26 @@ public final class Ledger {
     return jobs;
   }
 
+  /** None, where the user may not read them. */
+  public static List<JobRecord> jobsIfAllowed(Deployment deployment) {
+    try {
+      return jobs(deployment);
+    } catch (ServerError failed) {
+      if (!failed.isForbidden()) {
+        throw failed;
+      }
+      return List.of();
+    }
+  }
+
+  /**
+   * The name under which a two-way job keeps its lease and its marker on the source. No job can
+   * have it.
+   */
+  public static String wayBack(String job) {
+    return job + "~back";
+  }
+
   public String job() {
     return job;
   }
@@ -66,13 +91,15 @@ public final class Ledger {
 
   /** Made up front, as lanes that create a collection inside their transactions would conflict. */
   public void createTables() {
-    for (String table : TABLES) {
-      try {
-        run(Doc.builder().put("create", table).put("writeConcern", Deployment.ONE_MEMBER).build());
-      } catch (ServerError failed) {
-        if (failed.code() != ServerError.NAMESPACE_EXISTS) {
-          throw failed;
-        }
+    TABLES.forEach(this::createTable);
+  }
+
+  void createTable(String table) {
+    try {
+      run(Doc.builder().put("create", table).put("writeConcern", Deployment.ONE_MEMBER).build());
+    } catch (ServerError failed) {
+      if (failed.code() != ServerError.NAMESPACE_EXISTS) {
+        throw failed;
       }
     }
   }
@@ -96,6 +123,58 @@ public final class Ledger {
         .filter(marker -> marker.has("redo"))
         .ifPresent(
             marker -> Doc.fromBase64(marker.text("redo")).docs("commands").forEach(this::run));
+  }
+
+  /** Present once applications may write to the target. */
+  public Optional<Handover> handover() {
+    return jobDocument()
+        .filter(stored -> stored.has("handover"))
+        .map(stored -> Handover.fromDoc(stored.child("handover")));
+  }
+
+  Optional<Doc> jobDocument() {
+    return target.findOne(OXBOW_DATABASE, Commands.find(JOBS, jobId().build()).build());
+  }
+
+  /** Changes whenever another process has written something that a running job has to read. */
+  public long revision() {
+    return jobDocument().map(stored -> stored.number("revision")).orElse(0L);
+  }
+
+  public void revise() {
+    run(
+        Commands.durable(
+            Commands.update(JOBS, jobId().build(), Doc.json("{$inc: {revision: 1}}"))));
+  }
+
+  /** For a collection that a repair had to create again. */
+  public void replace(CollectionRecord record) {
+    run(
+        Commands.durable(
+            Commands.update(COLLECTIONS, withId(record.spec().id()), record.toDoc(job))));
+  }
+
+  /** The checkpoint as a session's transaction sees it. */
+  public Checkpoint checkpoint(Session session) {
+    Doc reply =
+        session.run(
+            OXBOW_DATABASE, Commands.find(MARKERS, marker(CHECKPOINT_SLOT).build()).build());
+    return Checkpoint.fromDoc(
+        reply.child("cursor").docs("firstBatch").getFirst().child("checkpoint"));
+  }
+
+  /** Those of these keys that a session's transaction sees as dirty. */
+  public Set<Key> dirtyAmong(Session session, UUID collection, List<Key> keys) {
+    Doc filter =
+        Doc.builder().put("collection", collection).begin("keys").putKeys("$in", keys).build();
+    var dirty = new HashSet<Key>();
+    try (Cursor groups = session.open(OXBOW_DATABASE, Commands.find(DIRTY, filter).build())) {
+      while (!groups.isExhausted()) {
+        groups.next().forEach(group -> dirty.addAll(Marker.Dirty.fromDoc(group).keys()));
+        dirty.retainAll(Set.copyOf(keys));
+      }
+    }
+    return dirty;
   }
 
   public Optional<JobRecord> stored() {
@@ -199,13 +278,17 @@ public final class Ledger {
             Commands.update(RANGES, withId(collection), Doc.json("{$inc: {saves: 1}}"))));
   }
 
-  /** Forgets the job, and with the last job the whole database. */
+  /**
+   * Forgets the job, and with the last job the whole database, unless that holds versions that lost
+   * a conflict.
+   */
   public void delete() {
     for (String table : TABLES) {
       Doc filter = table.equals(JOBS) ? jobId().build() : ofJob().build();
       run(Commands.durable(Commands.delete(table, filter)));
     }
-    if (jobs(target).isEmpty()) {
+    if (jobs(target).isEmpty()
+        && new Catalog(target).isEmpty(new Namespace(OXBOW_DATABASE, Conflicts.TABLE))) {
       run(Commands.durable(Doc.builder().put("dropDatabase", 1)));
     }
   }

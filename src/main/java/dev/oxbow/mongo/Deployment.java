@@ -118,6 +118,11 @@ public final class Deployment implements AutoCloseable {
     return Doc.builder().put("level", level).putTimestamp("afterClusterTime", timestamp).build();
   }
 
+  /** A read concern that shows exactly this time. */
+  public static Doc readAt(long timestamp) {
+    return Doc.builder().put("level", "snapshot").putTimestamp("atClusterTime", timestamp).build();
+  }
+
   /**
    * The election that made the member which sent this reply primary. A rollback always comes with a
    * new one.

@@ -96,6 +96,11 @@ public final class Endpoint {
     return saved.replace(":" + HIDDEN + "@", ":" + encoded.replace("*", "%2A") + "@");
   }
 
+  /** The same deployment, as the other end of a job. */
+  public Endpoint as(Side other) {
+    return new Endpoint(other, uri, parsed);
+  }
+
   public Side side() {
     return side;
   }

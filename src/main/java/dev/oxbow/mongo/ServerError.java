@@ -207,6 +207,11 @@ public final class ServerError extends RuntimeException {
     return FORBIDDEN.contains(code);
   }
 
+  /** SnapshotTooOld and SnapshotUnavailable. */
+  public boolean isPastGone() {
+    return code == 239 || code == 246;
+  }
+
   public boolean isUnreachable() {
     return code == UNREACHABLE;
   }

@@ -106,4 +106,9 @@ public record NamespacePattern(String database, String collection) {
   public String toString() {
     return database + "." + collection;
   }
+
+  /** With its wildcards as plain characters, which is how a wider pattern matches it. */
+  Namespace asName() {
+    return new Namespace(database, collection);
+  }
 }

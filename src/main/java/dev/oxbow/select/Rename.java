@@ -3,6 +3,7 @@ package dev.oxbow.select;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.flow.Namespace;
 import java.util.Iterator;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -53,6 +54,19 @@ public record Rename(NamespacePattern from, NamespacePattern to) {
         to.collection().equals("*") && stars(from.collection()) != 1
             ? name.collection()
             : fill(from.collection(), name.collection(), to.collection()));
+  }
+
+  /** The rule that undoes this one, if the new names tell the old. */
+  Optional<Rename> inverse() {
+    boolean keepsCollection = to.collection().equals("*") && stars(from.collection()) != 1;
+    NamespacePattern renamed =
+        keepsCollection ? new NamespacePattern(to.database(), from.collection()) : to;
+    try {
+      return Optional.of(
+          new Rename(renamed, keepsCollection ? new NamespacePattern(from.database(), "*") : from));
+    } catch (Refusal _) {
+      return Optional.empty();
+    }
   }
 
   private static String fill(String pattern, String name, String template) {

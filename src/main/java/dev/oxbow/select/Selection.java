@@ -1,5 +1,6 @@
 package dev.oxbow.select;
 
+import dev.oxbow.failure.Refusal;
 import dev.oxbow.flow.Namespace;
 import java.util.List;
 import java.util.Set;
@@ -115,8 +116,13 @@ public final class Selection {
 
   /** Whether the target is to be the whole source, as it is. */
   public boolean isWhole() {
+    return takesEverything() && !reshapes();
+  }
+
+  /** Whether every document of the source moves, under whatever name. */
+  public boolean takesEverything() {
     return excludes.isEmpty()
-        && !reshapes()
+        && !any(Shape::filters)
         && (includes.isEmpty()
             || includes.stream().anyMatch(include -> include.pattern().toString().equals("*.*")));
   }
@@ -158,6 +164,70 @@ public final class Selection {
 
   private Stream<Include> matching(Namespace namespace) {
     return includes.stream().filter(include -> include.pattern().matches(namespace));
+  }
+
+  /** Whether a collection of this name on the target would have to come from the source. */
+  public boolean mayWriteTo(Namespace target) {
+    return Stream.concat(
+            Stream.of(target),
+            allRenames(includes.stream())
+                .flatMap(rename -> rename.inverse().stream())
+                .filter(back -> back.from().matches(target))
+                .map(back -> back.apply(target)))
+        .anyMatch(source -> contains(source) && targetOf(source).equals(target));
+  }
+
+  public boolean mayWriteTo(String database) {
+    return reaches(database)
+        || allRenames(includes.stream()).anyMatch(rename -> rename.to().matchesDatabase(database));
+  }
+
+  /** The selection that takes the same collections back, as far as its patterns can say. */
+  public Selection inverse() {
+    if (any(Shape::changesDocuments)) {
+      throw new Refusal(
+          "The selection cannot be reversed: its filters, masks or left-out fields keep part of the"
+              + " source from the target. Move those collections by a job of their own.");
+    }
+    List<Rename> forward = allRenames(includes.stream()).toList();
+    List<Rename> back =
+        forward.stream()
+            .map(rename ->
+                rename
+                    .inverse()
+                    .orElseThrow(() ->
+                        new Refusal(
+                            "The selection cannot be reversed: the new names of '"
+                                + rename
+                                + "' do not tell the old ones. Give each wildcard of the old name"
+                                + " one in the new.")))
+            .toList();
+    Stream<NamespacePattern> arriving =
+        includes.isEmpty()
+            ? Stream.empty()
+            : Stream.concat(
+                includes.stream().map(include -> onTarget(include.pattern())),
+                forward.stream()
+                    .filter(rename -> contains(rename.from().asName()))
+                    .map(Rename::to));
+    return new Selection(
+        arriving.map(pattern -> Include.parse(pattern.toString())).distinct().toList(),
+        excludes.stream().map(this::onTarget).distinct().toList(),
+        back,
+        null);
+  }
+
+  private NamespacePattern onTarget(NamespacePattern pattern) {
+    Namespace name = targetOf(pattern.asName());
+    return new NamespacePattern(name.database(), name.collection());
+  }
+
+  public Selection excluding(List<NamespacePattern> more) {
+    return new Selection(
+        includes,
+        Stream.concat(excludes.stream(), more.stream()).distinct().toList(),
+        renames,
+        mask);
   }
 
   /** Whether this may select something that an earlier selection did not. */

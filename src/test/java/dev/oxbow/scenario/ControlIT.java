@@ -78,6 +78,9 @@ class ControlIT extends Scenario {
 
   @Test
   void demoEndsEqual() throws Exception {
-    oxbow.run("demo").exits(0).says("following", "Source and target are equal.");
+    oxbow
+        .run("demo")
+        .exits(0)
+        .says("following", "Writes were held", "and 0 are lost", "Source and target are equal.");
   }
 }

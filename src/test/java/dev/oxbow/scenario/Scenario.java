@@ -111,6 +111,17 @@ abstract class Scenario {
     return oxbow.start(line).await();
   }
 
+  /** Starts the job, and returns when it may be cut over. */
+  Oxbow.Running ready(String... options) throws Exception {
+    Oxbow.Running running = start(options);
+    awaitReady(running);
+    return running;
+  }
+
+  void awaitReady(Oxbow.Running running) throws IOException {
+    awaitStatus(running, status -> status.getBoolean("readyForCutover"));
+  }
+
   /**
    * For a source whose newest oplog entry cannot be read: ends the running job, and lets another
    * run catch up.

@@ -186,6 +186,15 @@ public final class Cluster implements AutoCloseable {
     return new FailPoint(name, before);
   }
 
+  /** Closes Oxbow's connections at every command, as a cut link does. */
+  public FailPoint cutOffOxbow() {
+    return failPoint(
+        "failCommand",
+        "'alwaysOn'",
+        "{failCommands: ['find', 'getMore', 'aggregate', 'insert', 'update', 'delete',"
+            + " 'commitTransaction', 'isMaster'], appName: 'oxbow', closeConnection: true}");
+  }
+
   /** Lets some insert batches into a collection, and holds those after them. */
   public FailPoint holdInserts(String namespace, int batchesFirst) {
     return failPoint(

@@ -1,0 +1,169 @@
+package dev.oxbow.cli;
+
+import dev.oxbow.capture.DdlPolicy;
+import dev.oxbow.failure.Refusal;
+import dev.oxbow.job.Answer;
+import dev.oxbow.job.Conduct;
+import dev.oxbow.job.Home;
+import dev.oxbow.job.JobFiles;
+import dev.oxbow.job.Json;
+import dev.oxbow.job.Mode;
+import dev.oxbow.job.SyncRequest;
+import dev.oxbow.job.Until;
+import dev.oxbow.job.Verification;
+import dev.oxbow.mongo.Side;
+import dev.oxbow.verify.Verdict;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "verify",
+    description = {
+      "Compare collections, options, indexes, accounts and every document, both ways.",
+      "Name a job, or give any two deployments and a selection. Writes may go on meanwhile."
+    })
+final class VerifyCommand implements Callable<Integer> {
+  private static final int MOST_SHOWN = 50;
+
+  @Mixin private JobName job = new JobName();
+  @Mixin private PairOptions pair = new PairOptions();
+
+  @Option(names = "--repair", description = "Write to the target what differs.")
+  private boolean repair;
+
+  @Option(
+      names = "--full",
+      description = "Read every document, not only those changed since the last pass.")
+  private boolean full;
+
+  @Option(
+      names = "--by-value",
+      description = "Without a job: pass over the order of fields and the types of numbers.")
+  private boolean byValue;
+
+  @Option(
+      names = "--max-lag",
+      paramLabel = "DURATION",
+      description =
+          "Without a job: the longest that another tool takes to carry a change. Default: 5s.")
+  private @Nullable String maxLag;
+
+  @Option(names = "--json", description = "Print the result as JSON.")
+  private boolean json;
+
+  @Mixin private Asking asking = new Asking();
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    Answer answer;
+    try (var progress = new Progress()) {
+      var verification = new Verification(full, repair, asking, progress);
+      boolean ofJob =
+          job.name != null
+              || (pair.source == null
+                  && pair.target == null
+                  && !pair.selects()
+                  && (!Home.fromEnvironment().jobs().isEmpty()
+                      || Secrets.given(Side.SOURCE, null).isEmpty()));
+      answer = ofJob ? ofJob(verification) : between(verification);
+    }
+    Verdict verdict = answer.verdict();
+    if (verdict != null && json) {
+      System.out.println(Json.pretty(verdict));
+    } else if (verdict != null) {
+      linesOf(verdict).forEach(line -> System.out.println(Text.oneLine(line)));
+    }
+    return ExitCode.of(answer);
+  }
+
+  private Answer ofJob(Verification verification) throws IOException, InterruptedException {
+    if (pair.selects() || byValue || maxLag != null || pair.accounts != null || pair.rate != null) {
+      throw new Refusal(
+          "A job is verified with its own selection, accounts and rate, and byte for byte. Leave"
+              + " those options out, or give --source and --target in place of the job's name.");
+    }
+    JobFiles files = job.find();
+    var secrets = new SavedSecrets();
+    secrets.source = pair.source;
+    secrets.target = pair.target;
+    return verification.ofJob(
+        Home.fromEnvironment(), files, () -> secrets.request(files.saved(), pair.maskKey));
+  }
+
+  private Answer between(Verification verification) throws IOException, InterruptedException {
+    var conduct =
+        new Conduct(
+            DdlPolicy.APPLY_ALL,
+            pair.accounts,
+            Duration.ZERO,
+            pair.rate,
+            pair.maxLoad,
+            false,
+            false);
+    var request =
+        new SyncRequest(
+            Secrets.required(Side.SOURCE, pair.source),
+            Secrets.required(Side.TARGET, pair.target),
+            pair.selection(),
+            null,
+            Mode.ALL,
+            null,
+            new Until.Stopped(),
+            false,
+            pair.parallelism,
+            conduct,
+            false,
+            false,
+            null);
+    return verification.between(
+        Home.fromEnvironment(),
+        request,
+        byValue,
+        maxLag == null ? Verification.USUAL_MAX_LAG : Conduct.durationOf("--max-lag", maxLag));
+  }
+
+  private static List<String> linesOf(Verdict verdict) {
+    var lines = new ArrayList<String>();
+    verdict.differences().stream()
+        .limit(MOST_SHOWN)
+        .forEach(difference -> lines.add(difference.toString()));
+    if (verdict.differenceCount() > lines.size()) {
+      lines.add("and " + Text.count(verdict.differenceCount() - lines.size()) + " more");
+    }
+    verdict.unchecked().forEach(what -> lines.add("Not checked: " + what));
+    verdict.notes().forEach(note -> lines.add("Note: " + note));
+    lines.add(
+        "Compared "
+            + Text.count(verdict.collections())
+            + " collections "
+            + (verdict.byValue()
+                ? "by value, and not by field order or number type"
+                : "byte for byte")
+            + ": "
+            + Text.count(verdict.documentsScanned())
+            + " documents scanned and "
+            + Text.count(verdict.documentsRechecked())
+            + " looked at again, in a pass that began at "
+            + verdict.fullPassBegan()
+            + ".");
+    if (verdict.repaired() > 0) {
+      lines.add("Repaired " + Text.count(verdict.repaired()) + ".");
+    }
+    lines.add(
+        verdict.equal()
+            ? "Source and target are equal."
+            : verdict.differenceCount() == 0
+                ? "No difference was found, but not everything was checked."
+                : "The target DIFFERS in "
+                    + Text.count(verdict.differenceCount())
+                    + (verdict.differenceCount() == 1 ? " place." : " places."));
+    return lines;
+  }
+}

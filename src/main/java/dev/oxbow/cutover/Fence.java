@@ -1,0 +1,101 @@
+package dev.oxbow.cutover;
+
+import dev.oxbow.bson.Doc;
+import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.Release;
+import dev.oxbow.mongo.ServerError;
+import dev.oxbow.select.Selection;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The server's user write blocking. It stops a whole deployment, and outlasts restarts and
+ * elections.
+ */
+public record Fence(Deployment deployment) {
+  private static final Duration LEFT_ALONE_FOR = Duration.ofSeconds(3);
+  private static final List<String> WRITES =
+      List.of("insert", "update", "delete", "findAndModify", "bulkWrite");
+
+  /** Why it cannot hold the writes to this selection alone, if it cannot. */
+  public Optional<String> obstacle(Selection selection) {
+    if (!isOffered()) {
+      return Optional.of("it has no write blocking, which came with MongoDB 6.0");
+    }
+    return selection.takesEverything()
+        ? Optional.empty()
+        : Optional.of("the job moves only a part of it, and a fence would stop all of it");
+  }
+
+  private boolean isOffered() {
+    return deployment.server().isAtLeast(Release.V6_0) && !deployment.server().isStandalone();
+  }
+
+  /** Says whether this user may. */
+  public boolean raise() {
+    try {
+      set(true);
+      return true;
+    } catch (ServerError failed) {
+      if (!failed.isForbidden()) {
+        throw failed;
+      }
+      return false;
+    }
+  }
+
+  public void lift() {
+    if (isOffered()) {
+      set(false);
+    }
+  }
+
+  private void set(boolean blocked) {
+    deployment.runOnPrimary(
+        "admin", Doc.builder().put("setUserWriteBlockMode", 1).put("global", blocked).build());
+  }
+
+  /** False too where this user may not see it. */
+  public boolean stands() {
+    try {
+      return isOffered()
+          && deployment
+              .findOne(
+                  "config",
+                  Doc.json(
+                      "{find: 'user_writes_critical_sections', filter: {blockUserWrites: true}}"))
+              .isPresent();
+    } catch (ServerError failed) {
+      if (!failed.isForbidden()) {
+        throw failed;
+      }
+      return false;
+    }
+  }
+
+  /**
+   * Lifts it once no application has tried to write for a while. One that had not yet moved on
+   * would otherwise have its next write acknowledged here.
+   */
+  public void liftWhenLeftAlone() throws InterruptedException {
+    long attempts = attempts();
+    for (long since = System.nanoTime(); System.nanoTime() - since < LEFT_ALONE_FOR.toNanos(); ) {
+
+      Thread.sleep(200);
+      long now = attempts();
+      since = now == attempts ? since : System.nanoTime();
+      attempts = now;
+    }
+    lift();
+  }
+
+  private long attempts() {
+    Doc commands =
+        deployment
+            .runOnPrimary("admin", Doc.json("{serverStatus: 1}"))
+            .child("metrics")
+            .child("commands");
+    return WRITES.stream().mapToLong(command -> commands.child(command).number("total")).sum();
+  }
+}

@@ -1,0 +1,211 @@
+package dev.oxbow.job;
+
+import dev.oxbow.apply.Applier;
+import dev.oxbow.apply.Expiry;
+import dev.oxbow.apply.WindowSize;
+import dev.oxbow.capture.Feed;
+import dev.oxbow.failure.Refusal;
+import dev.oxbow.flow.Crew;
+import dev.oxbow.flow.Position;
+import dev.oxbow.flow.ReplyBudget;
+import dev.oxbow.ledger.Checkpoint;
+import dev.oxbow.ledger.CollectionRecord;
+import dev.oxbow.ledger.Entries;
+import dev.oxbow.ledger.Handover;
+import dev.oxbow.ledger.JobRecord;
+import dev.oxbow.ledger.Lease;
+import dev.oxbow.ledger.Ledger;
+import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.Endpoint;
+import dev.oxbow.mongo.Identity;
+import dev.oxbow.mongo.Session;
+import dev.oxbow.mongo.Topology;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands a mirror to the applications when its source is gone. It needs only the target, and can be
+ * run again.
+ */
+public final class Promotion {
+  private static final int MOST_GAPS = 10;
+
+  private final Home home;
+  private final Consent consent;
+  private boolean agreed;
+
+  public Promotion(Home home, Consent consent) {
+    this.home = home;
+    this.consent = consent;
+  }
+
+  /**
+   * @param name null if the target has only one job
+   */
+  public Answer promote(@Nullable String name, Endpoint endpoint)
+      throws IOException, InterruptedException {
+    try (Deployment target = Patience.connect(endpoint)) {
+      Identity identity = Patience.check(() -> Topology.identify(target));
+      JobRecord job = pick(name, Patience.check(() -> Ledger.jobs(target)));
+      JobFiles files = home.job(job.name());
+      if (files
+          .savedIfAny()
+          .filter(saved -> !saved.targetIdentity().isSameAs(identity))
+          .isPresent()) {
+        throw new Refusal(
+            "The job "
+                + job.name()
+                + " on this machine writes to another deployment than "
+                + endpoint.hosts()
+                + ". Check --target.");
+      }
+      var ledger = new Ledger(target, job.name());
+      if (Patience.check(ledger::checkpoint).isEmpty()) {
+        throw new Refusal(
+            "The job "
+                + job.name()
+                + " has copied nothing, so there is nothing to promote. Forget it with `oxbow"
+                + " remove`.");
+      }
+      var _ = new Remote(files).stop();
+      try (var _ = files.lock()) {
+        if (!files.exists()) {
+          files.save(SavedJob.of(job, endpoint, identity));
+        }
+        return Patience.resuming(() -> promote(ledger, job, files));
+      }
+    }
+  }
+
+  private static JobRecord pick(@Nullable String name, List<JobRecord> all) {
+    List<JobRecord> jobs =
+        all.stream().filter(job -> !job.name().endsWith(Ledger.wayBack(""))).toList();
+    List<JobRecord> named =
+        jobs.stream().filter(job -> name == null || job.name().equals(name)).toList();
+    if (named.size() != 1) {
+      throw new Refusal(
+          jobs.isEmpty()
+              ? "No job writes to this target. Check --target."
+              : "Name one of the target's jobs: "
+                  + String.join(", ", jobs.stream().map(JobRecord::name).toList())
+                  + ".");
+    }
+    return named.getFirst();
+  }
+
+  private Answer promote(Ledger ledger, JobRecord job, JobFiles files)
+      throws IOException, InterruptedException {
+    var lines = new ArrayList<String>();
+    if (ledger.handover().filter(Handover::isFinal).isEmpty()) {
+      if (!Lease.isHeld(ledger)) {
+        requireConsistent(ledger);
+      }
+      Lease.revoke(ledger);
+      try (Lease lease = Lease.take(ledger, job, files.holder());
+          Session session = ledger.target().openSession();
+          var crew = new Crew()) {
+        crew.start(lease::keep);
+        var entries = new Entries(ledger, session, lease.beginEpoch(List.of(session), 0));
+        ledger.redo();
+        Optional<Handover> twoWay = ledger.handover();
+        if (twoWay.isEmpty()) {
+          complete(ledger, lease, entries, job, files, crew);
+          requireConsistent(ledger);
+          ledger.collections().forEach(record -> Expiry.release(ledger.target(), record));
+        }
+        lease.record(
+            new Handover(
+                Handover.Kind.PROMOTED,
+                twoWay
+                    .map(Handover::since)
+                    .orElseGet(() -> Position.after(Feed.best(ledger.target()).committed())),
+                twoWay.isEmpty()));
+      }
+    }
+    Position held = ledger.checkpoint().orElseThrow().position();
+    files.change(state -> state.ended(job.source(), Switchover.End.at(held, null)));
+    lines.add("Promoted " + job.name() + ": no process writes for it any more.");
+    if (!ledger.isConsistent()) {
+      lines.add("Warning: the target is not consistent. " + gaps(ledger));
+    }
+    lines.addAll(Cutover.lastWords(ledger.target().endpoint(), held));
+    lines.add(
+        "When the old source returns, `oxbow cutover "
+            + job.name()
+            + " --reverse` saves its later writes to a file, and makes it follow.");
+    return Answer.of(Answer.Outcome.DONE, lines);
+  }
+
+  /** Runs the DDL that was pending, and builds the indexes that were still to come. */
+  private static void complete(
+      Ledger ledger, Lease lease, Entries entries, JobRecord job, JobFiles files, Crew crew)
+      throws InterruptedException {
+    var applier =
+        new Applier(
+            ledger,
+            lease,
+            List.of(entries),
+            new Applier.Settings(
+                false,
+                job.scope().merge(),
+                files.directory(),
+                ReplyBudget.ofHeap(),
+                new WindowSize()));
+    applier.recover(_ -> {});
+    applier.indexer().start(crew);
+    while (applier.collections().stream()
+        .anyMatch(collection -> collection.isConsistent() && !collection.isIndexed())) {
+      var _ = crew.await(Duration.ofMillis(50));
+    }
+  }
+
+  private void requireConsistent(Ledger ledger) {
+    Checkpoint checkpoint = ledger.checkpoint().orElseThrow();
+    if (!agreed && !ledger.isConsistent() && checkpoint.pendingDdl() == null) {
+      consent.require(
+          List.of(
+              "The target does not hold one state of the source, and only the source could complete"
+                  + " it. "
+                  + gaps(ledger),
+              "Promoting keeps it as it is."));
+      agreed = true;
+    }
+  }
+
+  private static String gaps(Ledger ledger) {
+    var gaps = new ArrayList<String>();
+    List<CollectionRecord> records = ledger.collections();
+    var dirty = new HashMap<UUID, Integer>();
+    ledger.forEachDirty(
+        group -> dirty.merge(group.collection(), group.keys().size(), Integer::sum));
+    for (CollectionRecord record : records) {
+      if (record.stage() != CollectionRecord.Stage.COPIED
+          && record.stage() != CollectionRecord.Stage.KEPT) {
+        gaps.add(
+            "The copy of "
+                + record.spec().namespace()
+                + " is unfinished, and it may lack indexes.");
+      } else if (dirty.containsKey(record.spec().id())) {
+        gaps.add(
+            dirty.get(record.spec().id())
+                + " documents of "
+                + record.spec().namespace()
+                + " may be outdated, and it may lack indexes.");
+      }
+    }
+    Checkpoint checkpoint = ledger.checkpoint().orElseThrow();
+    if (!checkpoint.isClean()) {
+      gaps.addFirst(
+          "It has only some of the changes up to "
+              + Position.describe(checkpoint.furthest().timestamp())
+              + ".");
+    }
+    return String.join(" ", gaps.subList(0, Math.min(gaps.size(), MOST_GAPS)));
+  }
+}

@@ -1,0 +1,45 @@
+package dev.oxbow.verify;
+
+import dev.oxbow.capture.Feed;
+import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.Identity;
+import dev.oxbow.select.Selection;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The two deployments of a verification, and what of them is compared.
+ *
+ * @param job the job that this is for; null for any two deployments
+ * @param byValue whether to pass over the order of fields and the types of numbers
+ */
+public record Sides(
+    Feed source,
+    Identity sourceIdentity,
+    Feed target,
+    Selection selection,
+    @Nullable String job,
+    boolean byValue) {
+  Deployment from() {
+    return source.source();
+  }
+
+  Deployment to() {
+    return target.source();
+  }
+
+  Jobs jobs() {
+    return new Jobs(to(), sourceIdentity, job);
+  }
+
+  /** What was found under other terms counts for nothing. */
+  String terms() {
+    return String.join(
+        " ",
+        sourceIdentity.id(),
+        source.kind().name(),
+        target.kind().name(),
+        selection.toString(),
+        selection.maskFingerprint(),
+        Boolean.toString(byValue));
+  }
+}
