@@ -20,7 +20,7 @@ import org.bson.BsonDocument;
 public record Clients(Deployment deployment, Selection selection) {
   private static final int MOST_NAMED = 5;
 
-  /** Transactions and writes that have begun, which a fence lets finish. */
+  /** Transactions and writes that have begun, and may yet commit. */
   public Set<String> unfinished() {
     var unfinished = new HashSet<String>();
     for (Doc operation :

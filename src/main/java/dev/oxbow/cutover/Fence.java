@@ -1,6 +1,7 @@
 package dev.oxbow.cutover;
 
 import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Release;
 import dev.oxbow.mongo.ServerError;
@@ -14,6 +15,7 @@ import java.util.Optional;
  * elections.
  */
 public record Fence(Deployment deployment) {
+  private static final Duration LONGEST_ATTEMPT = Duration.ofSeconds(1);
   private static final Duration LEFT_ALONE_FOR = Duration.ofSeconds(3);
   private static final List<String> WRITES =
       List.of("insert", "update", "delete", "findAndModify", "bulkWrite");
@@ -32,28 +34,39 @@ public record Fence(Deployment deployment) {
     return deployment.server().isAtLeast(Release.V6_0) && !deployment.server().isStandalone();
   }
 
-  /** Says whether this user may. */
-  public boolean raise() {
+  /** What came of an attempt to raise it. */
+  public enum Attempt {
+    RAISED,
+    FORBIDDEN,
+    /** The server waits for open transactions first, and holds all other writers up meanwhile. */
+    IN_THE_WAY
+  }
+
+  public Attempt raise() {
+    DocBuilder command = command(true);
+    // A cluster would go on with it after the time is up.
+    if (!deployment.server().isSharded()) {
+      command.put("maxTimeMS", LONGEST_ATTEMPT.toMillis());
+    }
     try {
-      set(true);
-      return true;
+      deployment.runOnPrimary("admin", command.build());
+      return Attempt.RAISED;
     } catch (ServerError failed) {
-      if (!failed.isForbidden()) {
+      if (!failed.isForbidden() && !failed.isPassing()) {
         throw failed;
       }
-      return false;
+      return failed.isForbidden() ? Attempt.FORBIDDEN : Attempt.IN_THE_WAY;
     }
   }
 
   public void lift() {
     if (isOffered()) {
-      set(false);
+      deployment.runOnPrimary("admin", command(false).build());
     }
   }
 
-  private void set(boolean blocked) {
-    deployment.runOnPrimary(
-        "admin", Doc.builder().put("setUserWriteBlockMode", 1).put("global", blocked).build());
+  private static DocBuilder command(boolean blocked) {
+    return Doc.builder().put("setUserWriteBlockMode", 1).put("global", blocked);
   }
 
   /** False too where this user may not see it. */

@@ -22,6 +22,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -223,44 +225,34 @@ final class Cutover {
   private Answer hold(Order.CutOver order, Consumer<String> progress)
       throws IOException, InterruptedException {
     JobFiles files = setting.files();
+    files.change(state -> state.begun(ends.sourceIdentity(), order.reverse()));
+
     Optional<String> unfenced =
         setting.twoWay().get()
             ? Optional.of("a rolling switch holds no writes")
             : fence.obstacle(setting.request().selection());
     boolean exempts = new Rights(ends.source()).hasAccessControl();
-    boolean mayFence = unfenced.isEmpty();
-    files.change(state ->
-        state
-            .begun(ends.sourceIdentity(), order.reverse())
-            .withFence(ends.sourceIdentity(), mayFence));
-    activity = "the fence";
     long began = System.nanoTime();
-    if (mayFence && !fence.raise()) {
-      unfenced = Optional.of("its user may not run setUserWriteBlockMode");
-      files.change(state -> state.withFence(ends.sourceIdentity(), false));
+    if (unfenced.isEmpty()) {
+      OptionalLong raisedAt =
+          raiseFence(
+              waitingUpTo(Objects.requireNonNullElse(order.timeout(), LONGEST_WAIT), progress));
+      began = raisedAt.orElse(began);
+      unfenced =
+          raisedAt.isPresent()
+              ? unfenced
+              : Optional.of("its user may not run setUserWriteBlockMode");
     }
     boolean fenced = unfenced.isEmpty();
     Duration quiet =
         Objects.requireNonNullElse(
             order.quiet(),
             !fenced ? QUIET_WITHOUT_ONE : exempts ? QUIET_BEHIND_A_FENCE : Duration.ZERO);
-    Duration timeout =
-        Objects.requireNonNullElse(
-            order.timeout(), (fenced ? LONGEST_HOLD : LONGEST_WAIT).plus(quiet));
     Consumer<String> waiting =
-        what -> {
-          activity = what;
-          if (calledOff || System.nanoTime() - began > timeout.toNanos()) {
-            throw new Refusal(
-                "The cutover was called off "
-                    + (calledOff ? "by `oxbow unfence`" : "after " + Durations.text(timeout))
-                    + ", while waiting on "
-                    + what
-                    + ". The source takes writes, and the job goes on. Put that right, or give a"
-                    + " longer --timeout, and run it again.");
-          }
-          progress.accept("waiting on " + what);
-        };
+        waitingUpTo(
+            Objects.requireNonNullElse(
+                order.timeout(), (fenced ? LONGEST_HOLD : LONGEST_WAIT).plus(quiet)),
+            progress);
     var silence = new Silence(setting.feed(), setting.request().selection(), ends.name(), quiet);
     while (true) {
       awaitSilence(silence, waiting);
@@ -297,6 +289,51 @@ final class Cutover {
         gate.open();
       }
       waiting.accept("the check of the last changes");
+    }
+  }
+
+  /** Takes what a step is waiting on, and throws when the wait is to end. */
+  private Consumer<String> waitingUpTo(Duration timeout, Consumer<String> progress) {
+    long began = System.nanoTime();
+    return what -> {
+      activity = what;
+      if (calledOff || System.nanoTime() - began > timeout.toNanos()) {
+        throw new Refusal(
+            "The cutover was called off "
+                + (calledOff ? "by `oxbow unfence`" : "after " + Durations.text(timeout))
+                + ", while waiting on "
+                + what
+                + ". The source takes writes, and the job goes on. Put that right, or give a longer"
+                + " --timeout, and run it again.");
+      }
+      progress.accept("waiting on " + what);
+    };
+  }
+
+  /** Returns when writes began to be held, unless this user may not hold them. */
+  private OptionalLong raiseFence(Consumer<String> waiting)
+      throws IOException, InterruptedException {
+    var clients = new Clients(ends.source(), setting.request().selection());
+    while (true) {
+      for (Set<String> open = clients.unfinished();
+          !open.isEmpty();
+          open.retainAll(clients.unfinished())) {
+        waiting.accept(open.size() + " open transactions or writes, before the fence");
+        Thread.sleep(LOOK_EVERY);
+      }
+      waiting.accept("the fence");
+      setting.files().change(state -> state.withFence(ends.sourceIdentity(), true));
+      long asked = System.nanoTime();
+      switch (fence.raise()) {
+        case RAISED -> {
+          return OptionalLong.of(asked);
+        }
+        case FORBIDDEN -> {
+          setting.files().change(state -> state.withFence(ends.sourceIdentity(), false));
+          return OptionalLong.empty();
+        }
+        case IN_THE_WAY -> Thread.sleep(RECHECK_EVERY);
+      }
     }
   }
 

@@ -14,6 +14,8 @@ public final class Benchmark {
           "updates",
           "copy",
           "latency",
+          "verify",
+          "cutover",
           "collections",
           "large",
           "filtered",
@@ -47,6 +49,12 @@ public final class Benchmark {
       }
       if (parts.contains("latency")) {
         LatencyBenchmark.run(rig);
+      }
+      if (parts.contains("verify")) {
+        VerifyBenchmark.verify(rig, scale);
+      }
+      if (parts.contains("cutover")) {
+        VerifyBenchmark.cutover(rig, scale);
       }
       List<String> shapes = ShapesBenchmark.SHAPES.stream().filter(parts::contains).toList();
       if (!shapes.isEmpty()) {

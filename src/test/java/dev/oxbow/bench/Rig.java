@@ -6,6 +6,7 @@ import com.mongodb.client.MongoDatabase;
 import dev.oxbow.local.Programs;
 import dev.oxbow.testing.Checker;
 import dev.oxbow.testing.Cluster;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -93,6 +94,11 @@ final class Rig implements AutoCloseable {
             .mapToDouble(Double::parseDouble)
             .sum();
     return Duration.ofNanos((long) (seconds * 1e9));
+  }
+
+  /** What the last command line printed. */
+  String output() throws IOException {
+    return Files.readString(directory.resolve("output.log"));
   }
 
   /** Times the work from a settled start, and fails unless it leaves the two sides equal. */

@@ -1,6 +1,7 @@
 package dev.oxbow.scenario;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
@@ -11,6 +12,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import javax.net.ssl.SSLContext;
 import nl.altindag.ssl.SSLFactory;
 import nl.altindag.ssl.pem.util.PemUtils;
@@ -143,7 +145,12 @@ class AccountsIT extends Workout {
             targetUri)
         .exits(2)
         .says("/missing", "PEM");
-    migrate("--include", db);
+    prepare();
+    var running = follow("--include", db);
+    reshuffle();
+    finish(running, "--include", db);
+    assertEqual();
+    assertVerified();
     assertThat(ledger("jobs").find(new Document("_id", db)).first())
         .containsEntry("feed", "CHANGE_STREAM");
   }
@@ -170,6 +177,11 @@ class AccountsIT extends Workout {
     run("{dropUser: 'leaver'}");
     catchUp();
     assertThat(countAs("second")).isEqualTo(5);
+    target().runCommand(json("{grantRolesToUser: 'clerk', roles: ['dbAdmin']}"));
+    oxbow
+        .run("verify", db, "--source", sourceUri, "--target", targetUri)
+        .exits(1)
+        .says("user " + db + ".clerk: differs in roles");
     assertThat(target().runCommand(json("{usersInfo: 1}")).getList("users", Document.class))
         .hasSize(1);
 
@@ -183,6 +195,35 @@ class AccountsIT extends Workout {
     try (MongoClient root = other.connect(tls(), "root:root-other", "admin")) {
       assertThat(root.getDatabase(db).getCollection("c").countDocuments()).isEqualTo(5);
     }
+  }
+
+  @Test
+  void fenceOutlastsAReversalAndItsExemptWritersAreNamed() throws Exception {
+    fill(source("c"), 5, 10);
+    String roles = TO_WRITE + ", {role: 'read', db: 'local'}, 'restore'";
+    sourceUri = user(one, "mover", roles);
+    targetUri = user(other, "mover", roles);
+    var running = ready("--accounts", "none");
+    try (var _ =
+        keepDoing(round -> {
+          update("c", 1, "{$inc: {n: 1}}");
+          LockSupport.parkNanos(100_000_000);
+        })) {
+      oxbow.run("cutover", "--timeout", "2s").exits(2).says("called off", "as root@admin");
+    }
+    assertThat(oxbow.run("cutover", "--reverse").exits(0).says("Writes were held").output())
+        .doesNotContain("Zq9");
+    target("c").deleteOne(id(2));
+    await(running, () -> source("c").countDocuments() == 4);
+    oxbow.run("status").exits(0).says("STANDS on the target");
+    oxbow.run("stop").exits(0);
+    oxbow.run("remove", "--target", sourceUri).exits(0);
+    assertThat(
+            one.client
+                .getDatabase("config")
+                .getCollection("user_writes_critical_sections")
+                .countDocuments())
+        .isZero();
   }
 
   private long countAs(String password) {

@@ -150,28 +150,29 @@ class CutoverIT extends Scenario {
     try (var session = from.client.startSession()) {
       session.startTransaction();
       source("c").insertOne(session, json("{_id: 'slow'}"));
-      var abandoned = oxbow.start(List.of("cutover"));
+      var abandoned = oxbow.start(List.of("cutover", "--quiet", "60s"));
+      await(abandoned, () -> abandoned.output().contains("1 open transactions"));
+      source("c").deleteOne(id(7));
+      session.commitTransaction();
       await(abandoned, () -> fenced().contains("source"));
       abandoned.kill();
       await(running, () -> fenced().isEmpty());
-
-      var cutover = oxbow.start(List.of("cutover"));
-      awaitStatus(
-          running,
-          status ->
-              status.getString("phase").equals("cutting-over")
-                  && status.getString("waitingOn").contains("quiet"));
-      running.kill();
-      cutover.await().exits(3).says("again");
-      oxbow.run("status").exits(0).says("STANDS on the source");
-      assertThat(isFenced(source("c"))).isTrue();
-      assertThat(expiry(target("c"))).isGreaterThan(60);
-      // The fence lets it commit.
-      session.commitTransaction();
     }
+    var cutover = oxbow.start(List.of("cutover", "--quiet", "60s"));
+    awaitStatus(
+        running,
+        status ->
+            status.getString("phase").equals("cutting-over")
+                && status.getString("waitingOn").contains("quiet"));
+    running.kill();
+    cutover.await().exits(3).says("again");
+    oxbow.run("status").exits(0).says("STANDS on the source");
+    assertThat(isFenced(source("c"))).isTrue();
+    assertThat(expiry(target("c"))).isGreaterThan(60);
+
     oxbow.run("cutover").exits(0).says("Writes were held", to.uri());
     assertEqual();
-    assertThat(target("c").countDocuments()).isEqualTo(2501);
+    assertThat(target("c").countDocuments()).isEqualTo(2500);
     sync(WHOLE).exits(2).says("was cut over");
     oxbow.run("reset", "--yes").exits(2).says("would drop their data");
     oxbow.run("verify", "--repair").exits(2).says("would undo");

@@ -15,6 +15,7 @@ import org.bson.BsonTimestamp;
 import org.bson.Document;
 import org.bson.RawBsonDocument;
 import org.bson.io.BasicOutputBuffer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Ids that sort, compare or split badly, and bytes that do not survive decoding. */
@@ -58,6 +59,7 @@ class OddValuesIT extends Scenario {
   }
 
   @Test
+  @Tag("campaign")
   void rangeResumesAfterEveryTypeOfId() throws Exception {
     insertOddIds(10);
     // With the plan stored and nothing copied, each id in turn is set as the point that an earlier

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
@@ -54,7 +55,11 @@ class ReshapeIT extends Scenario {
     String[] filter = {
       "--include", include("c", "filter: {n: {$mod: [2, 0]}}, to: '" + db + "new.even'")
     };
-    try (var _ = keepDoing(round -> update("c", round * 7 % 300, "{$inc: {n: 1}}"))) {
+    try (var _ =
+        keepDoing(round -> {
+          update("c", round * 7 % 300, "{$inc: {n: 1}}");
+          LockSupport.parkNanos(20_000_000);
+        })) {
       var running = follow(filter);
       assertThat(running.output()).contains("No index of " + db + ".c serves its filter");
       insert(source("c"), "{_id: -1, u: -1, n: 1}", "{_id: -2, u: -2, n: 2}");

@@ -1,6 +1,8 @@
 package dev.oxbow.scenario;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClients;
@@ -10,6 +12,7 @@ import dev.oxbow.testing.Checker;
 import dev.oxbow.testing.Cluster;
 import dev.oxbow.testing.Oxbow;
 import dev.oxbow.testing.Sharded;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.bson.BsonDocument;
@@ -176,6 +179,28 @@ class ShardingIT extends Workout {
     source("c").dropIndex("u_1");
     finish(running, keyed);
     assertThat(target("c").listIndexes()).hasSize(2);
+    assertVerified();
+  }
+
+  @Test
+  @Tag("campaign")
+  void clusterIsFencedCutOverAndFollowsBack() throws Exception {
+    from = sharded.cluster();
+    from.client.listDatabaseNames().into(new ArrayList<>()).stream()
+        .filter(name -> name.startsWith("db"))
+        .forEach(name -> from.client.getDatabase(name).drop());
+    shard("c", "u", 500);
+    fill(source("c"), 1000, 10);
+    Oxbow.Running running;
+    try (var _ = keepDoing(round -> update("c", round % 2 * 900, "{$inc: {n: 1}}"))) {
+      running = ready("--include", "*");
+      oxbow.run("verify", "--full").exits(0);
+    }
+    oxbow.run("cutover", "--reverse").exits(0).says("Writes were held");
+    assertThatThrownBy(() -> source("c").deleteOne(id(1))).hasMessageContaining("blocked");
+    target("c").updateMany(json("{}"), json("{$inc: {u: 1000}}"));
+    await(running, () -> source("c").countDocuments(json("{u: {$gte: 1000}}")) == 1000);
+    assertEqual();
   }
 
   @Test

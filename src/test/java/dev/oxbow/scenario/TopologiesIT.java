@@ -6,6 +6,7 @@ import dev.oxbow.local.LocalServer;
 import dev.oxbow.testing.Checker;
 import dev.oxbow.testing.Cluster;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Standalone servers and secondaries. */
@@ -29,6 +30,7 @@ class TopologiesIT extends Workout {
   }
 
   @Test
+  @Tag("campaign")
   void secondaryServesTheReads() throws Exception {
     try (Cluster pair = Cluster.start("pair", 2)) {
       from = pair;

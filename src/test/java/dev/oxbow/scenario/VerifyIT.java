@@ -177,7 +177,7 @@ class VerifyIT extends Scenario {
         source("people"),
         "{_id: 'ann', mail: 'ann@example.com', keep: true, n: 0}",
         "{_id: 'bob', mail: 'bob@example.com', keep: true, n: 0}",
-        "{_id: 'cy', mail: 'cy@example.com'}");
+        "{_id: 'cyril', mail: 'cy@example.com'}");
     String[] shaped = {
       "--include",
       include(
@@ -186,14 +186,14 @@ class VerifyIT extends Scenario {
     catchUp(shaped);
     oxbow.run("verify").exits(0);
 
-    source("people").updateOne(json("{_id: 'cy'}"), json("{$set: {keep: true}}"));
+    source("people").updateOne(json("{_id: 'cyril'}"), json("{$set: {keep: true}}"));
     target("masked").updateOne(json("{}"), json("{$set: {mail: 'spoiled'}}"));
     var result =
         oxbow
             .run("verify")
             .exits(1)
             .says("field mail", "is missing on the target", "0 documents scanned");
-    assertThat(result.output()).doesNotContain("ann@", "bob@", "\"cy\"");
+    assertThat(result.output()).doesNotContain("ann@", "bob@", "cyril");
     oxbow.run("verify", "--repair").exits(0);
     assertThat(target("masked").find(json("{keep: true, mail: /@/}"))).hasSize(3);
     catchUp(shaped);

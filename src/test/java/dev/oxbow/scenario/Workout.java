@@ -1,5 +1,7 @@
 package dev.oxbow.scenario;
 
+import static org.awaitility.Awaitility.await;
+
 import com.mongodb.client.model.IndexOptions;
 import dev.oxbow.testing.Oxbow;
 import java.util.List;
@@ -71,5 +73,15 @@ abstract class Workout extends Scenario {
     }
     finish(running, options);
     assertEqual();
+    assertVerified();
+  }
+
+  /** Each version and topology lists its catalog another way, and none of that is a difference. */
+  void assertVerified() throws Exception {
+    List<String> line = syncLine();
+    oxbow
+        .run("verify", db, "--source", line.get(2), "--target", line.get(4))
+        .exits(0)
+        .says("are equal");
   }
 }
