@@ -5,6 +5,7 @@ import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.bson.Key;
 import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.ReplyBudget;
+import dev.oxbow.flow.Spill;
 import dev.oxbow.fold.Diff;
 import dev.oxbow.fold.Write;
 import dev.oxbow.fold.Write.Kind;

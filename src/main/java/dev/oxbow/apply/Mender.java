@@ -57,6 +57,8 @@ public final class Mender {
   }
 
   /**
+   * Builds an index.
+   *
    * @param held whether its expiry is to be held
    */
   public void build(Doc index, boolean held) {

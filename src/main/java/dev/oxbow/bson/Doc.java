@@ -181,6 +181,11 @@ public final class Doc implements Iterable<Field> {
     return wrap(toByteArray());
   }
 
+  /** Its own bytes, which must not be changed. */
+  public ByteBuffer asBuffer() {
+    return ByteBuffer.wrap(bytes, offset, size());
+  }
+
   public byte[] toByteArray() {
     return Arrays.copyOfRange(bytes, offset, offset + size());
   }
@@ -236,7 +241,7 @@ public final class Doc implements Iterable<Field> {
 
   @Override
   public int hashCode() {
-    return ByteBuffer.wrap(bytes, offset, size()).hashCode();
+    return asBuffer().hashCode();
   }
 
   @Override

@@ -44,6 +44,10 @@ public final class Throttle {
     this.limits = limits;
   }
 
+  public boolean hasRate() {
+    return limits.perSecond > 0;
+  }
+
   /** How many documents of this size one read may ask for, so that a low rate has no bursts. */
   public long mostAtOnce(long documentBytes) {
     return limits.perSecond == 0

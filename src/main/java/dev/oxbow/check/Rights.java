@@ -70,13 +70,6 @@ public final class Rights {
     return !unrestricted;
   }
 
-  public boolean mayBypassWriteBlocking() {
-    return privileges.stream()
-        .anyMatch(privilege ->
-            privilege.strings("actions").contains("bypassWriteBlockingMode")
-                || privilege.strings("actions").contains("anyAction"));
-  }
-
   public boolean mayWriteAccounts() {
     return allows("insert", new Namespace("admin", "system.users"));
   }

@@ -2,13 +2,12 @@ package dev.oxbow.cutover;
 
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Key;
+import dev.oxbow.bson.Sha256;
 import dev.oxbow.flow.Namespace;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.ServerError;
 import dev.oxbow.select.Selection;
 import java.nio.charset.StandardCharsets;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -87,17 +86,11 @@ public record Clients(Deployment deployment, Selection selection) {
 
   /** As a session's id holds it. */
   private static Key digest(String user) {
-    try {
-      return Doc.of(
-              new BsonDocument(
-                  "_id",
-                  new BsonBinary(
-                      MessageDigest.getInstance("SHA-256")
-                          .digest(user.getBytes(StandardCharsets.UTF_8)))))
-          .id();
-    } catch (NoSuchAlgorithmException missing) {
-      throw new IllegalStateException(missing);
-    }
+    return Doc.of(
+            new BsonDocument(
+                "_id",
+                new BsonBinary(Sha256.newDigest().digest(user.getBytes(StandardCharsets.UTF_8)))))
+        .id();
   }
 
   private List<Doc> operations(String filter) {

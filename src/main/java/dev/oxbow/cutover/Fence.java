@@ -2,6 +2,8 @@ package dev.oxbow.cutover;
 
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
+import dev.oxbow.flow.Namespace;
+import dev.oxbow.mongo.Commands;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Release;
 import dev.oxbow.mongo.ServerError;
@@ -87,14 +89,47 @@ public record Fence(Deployment deployment) {
     }
   }
 
+  /** Arranges for this connection's writes to pass it, and says whether they do. */
+  public boolean letOxbowThrough() {
+    if (takesWrites()) {
+      return true;
+    }
+    deployment.passFence(!deployment.server().isSharded());
+    boolean passes = takesWrites();
+    deployment.passFence(passes);
+    return passes;
+  }
+
+  private boolean takesWrites() {
+    Doc probe = Doc.json("{_id: 'fence'}");
+    try {
+      deployment.run(
+          Namespace.OXBOW_DATABASE,
+          Commands.update(
+                  "probe",
+                  List.of(
+                      Commands.statement(probe, Doc.json("{$inc: {tries: 1}}"))
+                          .put("upsert", true)
+                          .build()))
+              .build());
+      return true;
+    } catch (ServerError failed) {
+      if (failed.isPassing()) {
+        throw failed;
+      }
+      return false;
+    }
+  }
+
   /**
    * Lifts it once no application has tried to write for a while. One that had not yet moved on
    * would otherwise have its next write acknowledged here.
    */
-  public void liftWhenLeftAlone() throws InterruptedException {
+  public void liftWhenLeftAlone(Runnable whileWaiting) throws InterruptedException {
     long attempts = attempts();
     for (long since = System.nanoTime(); System.nanoTime() - since < LEFT_ALONE_FOR.toNanos(); ) {
 
+      whileWaiting.run();
       Thread.sleep(200);
       long now = attempts();
       since = now == attempts ? since : System.nanoTime();

@@ -111,20 +111,21 @@ final class Auditor {
 
   Verdict verify(boolean full, @Nullable Repair repair, Consumer<String> progress)
       throws IOException, InterruptedException {
-    for (Optional<String> work; (work = watch.unfinished()).isPresent(); Thread.sleep(LOOK_EVERY)) {
+    for (var work = watch.unfinished(); work.isPresent(); work = watch.unfinished()) {
       if (watch.isPaused()) {
         throw new Refusal(
             "The job is paused before the end of its copy. Run `oxbow resume` first.");
       }
       progress.accept("waiting on " + work.get());
+      Thread.sleep(LOOK_EVERY);
     }
     if (repair != null && watch.isPaused()) {
       throw new Refusal(
           "The job is paused, and it is the job that writes a repair. Run `oxbow resume` first.");
     }
     try (var _ = takeTurn(progress)) {
-      var pass = new Verifier.Pass(full, true, Verification.PATIENCE, shown(progress));
-      return noted(repair == null ? verifier().verify(pass) : verifier().repair(pass, repair));
+
+      return noted(Verification.run(verifier(), full, repair, shown(progress), setting.ends()));
     }
   }
 

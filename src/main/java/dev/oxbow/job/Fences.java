@@ -17,6 +17,8 @@ public final class Fences {
   private Fences() {}
 
   /**
+   * Lifts those that stand.
+   *
    * @param endpoints is asked only for a side that is fenced
    */
   public static Answer liftAll(JobFiles files, Function<Side, Endpoint> endpoints)

@@ -3,6 +3,7 @@ package dev.oxbow.job;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.ledger.Lease;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.channels.FileChannel;
@@ -101,6 +102,14 @@ public record JobFiles(String name, Path directory) {
 
   public void wish(Wish wish) throws IOException {
     replace("wish", wish.name(), StandardOpenOption.WRITE);
+  }
+
+  boolean isAskedToStop() {
+    try {
+      return wish() == Wish.STOP;
+    } catch (IOException failed) {
+      throw new UncheckedIOException(failed);
+    }
   }
 
   Wish wish() throws IOException {

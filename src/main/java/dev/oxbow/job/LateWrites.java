@@ -21,6 +21,8 @@ public final class LateWrites {
   private LateWrites() {}
 
   /**
+   * Adds what it finds to the status of a job that was switched.
+   *
    * @param source absent if its password is not at hand
    */
   public static Status shownIn(Status status, JobFiles files, Optional<Endpoint> source) {

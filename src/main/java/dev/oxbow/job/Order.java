@@ -10,12 +10,16 @@ import org.jspecify.annotations.Nullable;
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME)
 public sealed interface Order {
   /**
+   * Compare the two sides.
+   *
    * @param full whether to forget what earlier passes found
    * @param agreed whether the operator has agreed to large deletes
    */
   record Verify(boolean full, boolean repair, boolean agreed) implements Order {}
 
   /**
+   * Hand the target over.
+   *
    * @param quiet how long the source must go without a write; null for what suits it
    * @param timeout when to give up waiting for that; null likewise
    */

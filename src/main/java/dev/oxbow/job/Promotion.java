@@ -4,6 +4,7 @@ import dev.oxbow.apply.Applier;
 import dev.oxbow.apply.Expiry;
 import dev.oxbow.apply.WindowSize;
 import dev.oxbow.capture.Feed;
+import dev.oxbow.cutover.Fence;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Position;
@@ -46,6 +47,8 @@ public final class Promotion {
   }
 
   /**
+   * Takes the job from whichever process has it.
+   *
    * @param name null if the target has only one job
    */
   public Answer promote(@Nullable String name, Endpoint endpoint)
@@ -102,6 +105,9 @@ public final class Promotion {
   private Answer promote(Ledger ledger, JobRecord job, JobFiles files)
       throws IOException, InterruptedException {
     var lines = new ArrayList<String>();
+    if (new Fence(ledger.target()).stands()) {
+      lines.add(Fences.lift(files, ledger.target()));
+    }
     if (ledger.handover().filter(Handover::isFinal).isEmpty()) {
       if (!Lease.isHeld(ledger)) {
         requireConsistent(ledger);
@@ -134,7 +140,7 @@ public final class Promotion {
     if (!ledger.isConsistent()) {
       lines.add("Warning: the target is not consistent. " + gaps(ledger));
     }
-    lines.addAll(Cutover.lastWords(ledger.target().endpoint(), held));
+    lines.addAll(Hold.lastWords(ledger.target().endpoint(), held));
     lines.add(
         "When the old source returns, `oxbow cutover "
             + job.name()

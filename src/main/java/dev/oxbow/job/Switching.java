@@ -108,7 +108,7 @@ public final class Switching {
                 status.warnings().stream()
                     .skip(files.status().warnings().size())
                     .map(line -> "Warning: " + line),
-                Cutover.lastWords(request.target(), held).stream())
+                Hold.lastWords(request.target(), held).stream())
             .flatMap(lines -> lines)
             .toList());
   }

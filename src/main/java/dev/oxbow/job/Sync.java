@@ -4,7 +4,6 @@ import dev.oxbow.apply.Expiry;
 import dev.oxbow.apply.WindowSize;
 import dev.oxbow.capture.Throttle;
 import dev.oxbow.check.Findings;
-import dev.oxbow.check.Rights;
 import dev.oxbow.cutover.Fence;
 import dev.oxbow.failure.Halt;
 import dev.oxbow.failure.Refusal;
@@ -117,6 +116,8 @@ public final class Sync {
     Reversal reversal = admission.reversal();
     if (reversal != null) {
       reversal.saveLateWrites(home, reporter);
+    }
+    if (reversal != null || files.switchover().fenced().contains(ends.targetIdentity().id())) {
       makeWayThroughFence(ends, files);
     }
     Ledger ledger = ends.ledger();
@@ -152,12 +153,12 @@ public final class Sync {
     }
   }
 
-  /** The old source stays fenced if Oxbow's user is exempt. Otherwise the fence has to go. */
+  /** The old source stays fenced if Oxbow's writes can pass. Otherwise the fence has to go. */
   private void makeWayThroughFence(Ends ends, JobFiles files)
       throws IOException, InterruptedException {
     var fence = new Fence(ends.target());
-    if (Patience.check(
-        () -> fence.stands() && !new Rights(ends.target()).mayBypassWriteBlocking())) {
+    if (Patience.check(() -> fence.stands() && !fence.letOxbowThrough())) {
+      files.wish(JobFiles.Wish.RUN);
       reporter.notice(
           "The fence on "
               + request.target().hosts()
@@ -165,7 +166,12 @@ public final class Sync {
               + " for 3 s.");
       var _ =
           Patience.resuming(() -> {
-            fence.liftWhenLeftAlone();
+            fence.liftWhenLeftAlone(() -> {
+              if (stopRequested || files.isAskedToStop()) {
+                throw new Halt(
+                    "Stopped with the fence in place. Go on with `oxbow cutover --reverse`.");
+              }
+            });
             return true;
           });
       files.change(state -> state.withFence(ends.targetIdentity(), false));

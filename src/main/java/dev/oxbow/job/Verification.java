@@ -3,10 +3,13 @@ package dev.oxbow.job;
 import dev.oxbow.accounts.Accounts;
 import dev.oxbow.capture.Feed;
 import dev.oxbow.capture.Throttle;
+import dev.oxbow.cutover.Fence;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Namespace;
 import dev.oxbow.ledger.JobRecord;
+import dev.oxbow.ledger.Lease;
+import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Catalog;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.select.Selection;
@@ -24,13 +27,14 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A verification from the request to the verdict, for a job or for any two deployments. */
 public final class Verification {
   public static final Duration USUAL_MAX_LAG = Duration.ofSeconds(5);
 
   /** How long a command goes on looking at documents that keep changing. */
-  static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
 
   private final boolean full;
   private final boolean repair;
@@ -56,6 +60,7 @@ public final class Verification {
             feed,
             ends.sourceIdentity(),
             Feed.best(ends.target()),
+            ends.targetIdentity(),
             request.selection(),
             ends.name(),
             false);
@@ -82,6 +87,8 @@ public final class Verification {
   }
 
   /**
+   * A running job verifies itself, with the connections that it has.
+   *
    * @param request is asked for only if the job is not running
    */
   public Answer ofJob(Home home, JobFiles files, Supplier<SyncRequest> request)
@@ -112,6 +119,9 @@ public final class Verification {
                     + " one.");
           }
           var throttle = new Throttle(ends.source(), request.conduct().limits());
+          if (repair && files.switchover().fenced().contains(ends.targetIdentity().id())) {
+            var _ = Patience.check(new Fence(ends.target())::letOxbowThrough);
+          }
           Verdict verdict =
               run(
                   forJob(
@@ -144,6 +154,7 @@ public final class Verification {
                   Feed.best(source),
                   ends.sourceIdentity(),
                   Feed.best(target),
+                  ends.targetIdentity(),
                   request.selection(),
                   null,
                   byValue));
@@ -190,17 +201,33 @@ public final class Verification {
 
   private Verdict run(Verifier verifier, Throttle throttle, Ends ends)
       throws IOException, InterruptedException {
-    var first = new AtomicBoolean(true);
     try (var guard = new Crew()) {
       guard.start(() -> throttle.watch(_ -> {}));
-      return Patience.resuming(() -> {
-        boolean afresh = first.getAndSet(false);
-        if (!afresh) {
-          ends.requireUnchanged();
+      for (JobRecord job : Patience.check(() -> Ledger.jobsIfAllowed(ends.target()))) {
+        if (job.source().isSameAs(ends.sourceIdentity())) {
+          Lease.outwaitIfDead(new Ledger(ends.target(), job.name()));
         }
-        var pass = new Verifier.Pass(full && afresh, true, PATIENCE, progress);
-        return repair ? verifier.repair(pass, new Repair(consent::require)) : verifier.verify(pass);
-      });
+      }
+      return run(verifier, full, repair ? new Repair(consent::require) : null, progress, ends);
     }
+  }
+
+  /** After a setback it goes on from where it was. */
+  static Verdict run(
+      Verifier verifier,
+      boolean full,
+      @Nullable Repair repair,
+      Consumer<String> progress,
+      Ends ends)
+      throws IOException, InterruptedException {
+    var first = new AtomicBoolean(true);
+    return Patience.resuming(() -> {
+      boolean afresh = first.getAndSet(false);
+      if (!afresh) {
+        ends.requireUnchanged();
+      }
+      var pass = new Verifier.Pass(full && afresh, true, PATIENCE, progress);
+      return repair == null ? verifier.verify(pass) : verifier.repair(pass, repair);
+    });
   }
 }

@@ -23,6 +23,8 @@ public record Conflicts(Deployment deployment, String job) {
   private static final int CHARACTERS_PER_PART = 4 << 20;
 
   /**
+   * One such version.
+   *
    * @param document the version that lost; null if that was a delete
    * @param lostAt when it was written
    * @param wonAt when the winner was

@@ -98,6 +98,14 @@ public final class Lease implements AutoCloseable {
         .isPresent();
   }
 
+  /** Returns when {@link #isHeld} can be believed: the lease has been renewed, or has run out. */
+  public static void outwaitIfDead(Ledger ledger) throws InterruptedException {
+    var lease = new Lease(ledger);
+    for (Optional<Doc> seen = lease.stored(); isHeld(ledger) && lease.stored().equals(seen); ) {
+      Thread.sleep(LOOK_EVERY);
+    }
+  }
+
   private static boolean hasExpired(Ledger ledger, Doc lease) {
     return ledger.target().hello().get("localTime").asLong()
         >= lease.get("renewedAt").asLong() + EXPIRES_AFTER.toMillis();

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -38,6 +39,19 @@ public final class Deployment implements AutoCloseable {
   public static final Doc ONE_MEMBER = Doc.json("{w: 1}");
 
   private static final Doc HELLO = Doc.json("{isMaster: 1}");
+  private static final Set<String> BLOCKED_BY_A_FENCE =
+      Set.of(
+          "insert",
+          "update",
+          "delete",
+          "findAndModify",
+          "create",
+          "createIndexes",
+          "collMod",
+          "drop",
+          "dropIndexes",
+          "dropDatabase",
+          "renameCollection");
   private static final Duration FIND_SERVER_WITHIN = Duration.ofSeconds(5);
   private static final Duration STALLED_AFTER = Duration.ofSeconds(5);
 
@@ -48,6 +62,7 @@ public final class Deployment implements AutoCloseable {
   private final ReadPreference readPreference;
   private final AtomicLong latestOperation = new AtomicLong();
   private volatile @Nullable Server server;
+  private volatile boolean passesFence;
   private final Map<Thread, Call> calls = new ConcurrentHashMap<>();
 
   private Deployment(Endpoint endpoint, boolean discoverMembers) {
@@ -151,6 +166,15 @@ public final class Deployment implements AutoCloseable {
     return now;
   }
 
+  /**
+   * With no access control there is no role to exempt Oxbow from its own fence. Its writes can then
+   * say so themselves, by the argument that a router uses. That is not a documented one, so callers
+   * try it first.
+   */
+  public void passFence(boolean passes) {
+    passesFence = passes;
+  }
+
   /** The latest time that a reply has shown, whichever member sent it. */
   public long latestOperation() {
     return latestOperation.get();
@@ -201,8 +225,12 @@ public final class Deployment implements AutoCloseable {
   }
 
   private Doc send(
-      @Nullable ClientSession session, ReadPreference where, String database, Doc command) {
-    String name = command.first().name();
+      @Nullable ClientSession session, ReadPreference where, String database, Doc given) {
+    String name = given.first().name();
+    Doc command =
+        passesFence && BLOCKED_BY_A_FENCE.contains(name)
+            ? given.without().put("mayBypassWriteBlocking", true).build()
+            : given;
     Doc reply =
         watched(
             name,

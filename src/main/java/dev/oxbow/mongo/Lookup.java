@@ -27,6 +27,8 @@ public final class Lookup {
   public record Found(List<Key> asked, Map<Key, Doc> documents, Set<Key> twice) {}
 
   /**
+   * Reads as many of the keys as fit.
+   *
    * @param find makes the command for some keys
    */
   public Found read(

@@ -26,8 +26,10 @@ public final class ServerError extends RuntimeException {
   public static final int NAMESPACE_NOT_FOUND = 26;
   public static final int INDEX_NOT_FOUND = 27;
   public static final int NAMESPACE_EXISTS = 48;
+  public static final int QUERY_PLAN_KILLED = 175;
   public static final int NO_SUCH_TRANSACTION = 251;
   public static final int COLLECTION_UUID_MISMATCH = 361;
+  public static final int WRITES_BLOCKED = 371;
   public static final int DUPLICATE_KEY = 11000;
 
   private static final int UNREACHABLE = 6;
@@ -246,6 +248,9 @@ public final class ServerError extends RuntimeException {
                   + ", and that it is running.";
           case AUTHENTICATION_FAILED ->
               "Check the user name, password and authSource in --" + side + ".";
+          case WRITES_BLOCKED ->
+              "If a cutover fenced it and applications may write there, lift that with `oxbow"
+                  + " unfence --source URI`.";
           case UNAUTHORIZED ->
               "Put a user in --" + side + " that has the rights listed in docs/operations.md.";
           default -> "Put that right on the " + side + ", then run the same command again.";

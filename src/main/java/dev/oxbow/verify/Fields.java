@@ -86,7 +86,7 @@ final class Fields {
   }
 
   private static boolean isSameNumber(Field one, Field other) {
-    return Double.isFinite(one.asDouble()) && Double.isFinite(other.asDouble())
+    return (Double.isFinite(one.asDouble()) && Double.isFinite(other.asDouble()))
         ? exactly(one).compareTo(exactly(other)) == 0
         : Double.compare(one.asDouble(), other.asDouble()) == 0;
   }

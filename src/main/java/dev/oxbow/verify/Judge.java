@@ -71,9 +71,11 @@ final class Judge {
   void hear(Collection<Pair> pairs, InFlight inFlight, Duration patience, LongConsumer progress)
       throws InterruptedException {
     long deadline = 0;
+    long fewest = Long.MAX_VALUE;
     for (int round = 0; round == 0 || open > 0; round++) {
       if (round > 0) {
-        deadline = round == 1 ? System.nanoTime() + patience.toNanos() : deadline;
+        deadline = open < fewest ? System.nanoTime() + patience.toNanos() : deadline;
+        fewest = Math.min(fewest, open);
         if (!arrived || (round >= LOOKS_TO_CONVICT && System.nanoTime() - deadline > 0)) {
           return;
         }

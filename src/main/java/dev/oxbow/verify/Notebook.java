@@ -53,9 +53,13 @@ final class Notebook implements AutoCloseable {
   private final MVMap<String, byte[]> head;
   private final MVMap<String, byte[]> scans;
   private final String terms;
+  private final String sourceId;
+  private final String targetId;
 
-  Notebook(Path file, String terms) throws IOException {
-    this.terms = terms;
+  Notebook(Path file, Sides sides) throws IOException {
+    terms = sides.terms();
+    sourceId = sides.sourceIdentity().id();
+    targetId = sides.targetIdentity().id();
     store = open(file);
     head = map(HEAD);
     scans = map("scans");
@@ -95,8 +99,8 @@ final class Notebook implements AutoCloseable {
         ? Optional.empty()
         : Optional.of(
             new Since(
-                Position.fromDoc(stored.child("source")),
-                Position.fromDoc(stored.child("target"))));
+                Position.fromDoc(stored.child(sourceId)),
+                Position.fromDoc(stored.child(targetId))));
   }
 
   synchronized String began() {
@@ -112,8 +116,8 @@ final class Notebook implements AutoCloseable {
             .put("format", FORMAT)
             .put("terms", terms)
             .put("began", began)
-            .put("source", since.source.toDoc())
-            .put("target", since.target.toDoc())
+            .put(sourceId, since.source.toDoc())
+            .put(targetId, since.target.toDoc())
             .build()
             .toByteArray());
   }

@@ -8,10 +8,13 @@ import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.Owners;
 import dev.oxbow.mongo.Commands;
 import dev.oxbow.select.Reshaper;
+import dev.oxbow.select.Shape;
+import java.nio.charset.StandardCharsets;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,9 +23,15 @@ import org.jspecify.annotations.Nullable;
  * @param owner the job that writes it from this source, if one does
  */
 record Pair(CollectionSpec spec, UUID targetUuid, Reshaper reshaper, Jobs.@Nullable Owner owner) {
-  /** Stays the same through renames, and changes if either side is replaced. */
+  /**
+   * Stays the same through renames and a reversal, and changes if either side or the shape does.
+   */
   String id() {
-    return spec.sourceUuid() + "/" + targetUuid;
+    Shape shape = reshaper.shape();
+    return Stream.of(spec.sourceUuid(), targetUuid).sorted().toList()
+        + (shape.changesDocuments()
+            ? UUID.nameUUIDFromBytes(shape.toString().getBytes(StandardCharsets.UTF_8)).toString()
+            : "");
   }
 
   DocBuilder findOnSource(List<Key> keys) {

@@ -4,6 +4,7 @@ import dev.oxbow.capture.Feed;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Identity;
 import dev.oxbow.select.Selection;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +17,7 @@ public record Sides(
     Feed source,
     Identity sourceIdentity,
     Feed target,
+    Identity targetIdentity,
     Selection selection,
     @Nullable String job,
     boolean byValue) {
@@ -31,15 +33,14 @@ public record Sides(
     return new Jobs(to(), sourceIdentity, job);
   }
 
-  /** What was found under other terms counts for nothing. */
+  /**
+   * What was found under other terms counts for nothing. They stay the same when a job is reversed.
+   */
   String terms() {
-    return String.join(
-        " ",
-        sourceIdentity.id(),
-        source.kind().name(),
-        target.kind().name(),
-        selection.toString(),
-        selection.maskFingerprint(),
-        Boolean.toString(byValue));
+    return Stream.of(sourceIdentity.id() + source.kind(), targetIdentity.id() + target.kind())
+            .sorted()
+            .toList()
+        + selection.maskFingerprint()
+        + byValue;
   }
 }

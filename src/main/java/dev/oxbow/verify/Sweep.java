@@ -17,9 +17,9 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The first pass over one pair. It takes the place of a copy's target, so the source is split, read
- * and resumed by the code that copies it. Its reads are a blur of many moments, and so it only
- * names suspects.
+ * The first pass over one pair, range by range. It takes the place of a copy's target, so the
+ * source is split, read and resumed by the code that copies it. Its reads are a blur of many
+ * moments, and so it only names suspects.
  */
 final class Sweep implements CopyTarget {
   private static final Duration LOOK_FOR_IT_EVERY = Duration.ofSeconds(2);
@@ -28,7 +28,7 @@ final class Sweep implements CopyTarget {
   record Tally(AtomicLong read, AtomicLong expected) {}
 
   private final Sides sides;
-  private final Pair pair;
+  final Pair pair;
   private final Notebook notebook;
   private final Tally tally;
   private final Counterpart counterpart;

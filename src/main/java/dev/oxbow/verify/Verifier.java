@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -76,14 +77,14 @@ public final class Verifier {
   }
 
   public Verdict verify(Pass pass) throws IOException, InterruptedException {
-    try (var notebook = new Notebook(setup.notebook, sides.terms())) {
+    try (var notebook = new Notebook(setup.notebook, sides)) {
       return verify(pass, notebook);
     }
   }
 
   /** Writes what differs, and returns what is left after that. */
   public Verdict repair(Pass pass, Repair repair) throws IOException, InterruptedException {
-    try (var notebook = new Notebook(setup.notebook, sides.terms())) {
+    try (var notebook = new Notebook(setup.notebook, sides)) {
       repair.requireAllowed(sides.jobs());
       Verdict verdict = verify(pass, notebook);
       long found = verdict.differenceCount();
@@ -96,7 +97,10 @@ public final class Verifier {
         verdict = verify(new Pass(false, true, pass.patience, pass.progress), notebook);
         found = Math.max(found, verdict.differenceCount());
       }
-      return verdict.afterRepairs(scanned, found - verdict.differenceCount(), repair.notes());
+      return verdict.afterRepairs(
+          scanned,
+          Math.max(0, found - verdict.differenceCount() - verdict.unsettled()),
+          repair.notes());
     }
   }
 
@@ -170,13 +174,23 @@ public final class Verifier {
               Objects.requireNonNull(sweeps.get(id)).finish();
               left.countDown();
             });
-    var copier =
-        new Copier(
-            sides.source(), sides.selection(), setup.throttle, tracker, ReplyBudget.ofHeap());
-    sweeps.values().forEach(copier::add);
+    ReplyBudget budget = ReplyBudget.ofHeap();
+    var copier = new Copier(sides.source(), sides.selection(), setup.throttle, tracker, budget);
+    var waiting = new ConcurrentLinkedQueue<>(sweeps.values());
     var spoiled = new HashSet<String>();
     try (var crew = new Crew()) {
       copier.start(crew, setup.parallelism);
+      for (int i = 0; i < setup.parallelism; i++) {
+        crew.start(() -> {
+          for (Sweep next; (next = waiting.poll()) != null; ) {
+            if (StoredScan.tryOn(setup, next.pair, notebook, tally, budget)) {
+              left.countDown();
+            } else {
+              copier.add(next);
+            }
+          }
+        });
+      }
       for (int tick = 1; !left.await(TICK.toMillis(), TimeUnit.MILLISECONDS); tick++) {
         var _ = crew.await(Duration.ZERO);
         long expected = Math.max(1, Math.max(tally.read().get(), tally.expected().get()));

@@ -81,24 +81,27 @@ class CutoverIT extends Scenario {
     var totals = new CopyOnWriteArrayList<Integer>();
     var random = new Random(4);
     Oxbow.Running running;
+    String began;
     try (var _ = keepDoing(number -> transfer(home.get(), number, random, acknowledged))) {
       running = ready("--include", "*", "--strict");
+      began =
+          oxbow.run("verify").exits(0).output().replaceFirst("(?s).*(began at \\S+)\\..*", "$1");
       try (var _ = keepDoing(round -> totals.add(totalOn(round % 2 == 0 ? to : from)))) {
         for (Cluster next : List.of(to, from)) {
-          int before = acknowledged.size();
           oxbow
               .run("cutover", "--reverse")
               .exits(0)
               .says("Writes were held for", "Switch the applications to: " + next.uri());
           // An application that is slow to move on must not be let back in.
-          Thread.sleep(next.equals(to) ? 4500 : 0);
-          home.set(next);
           awaitReady(running);
+          assertThat(fenced()).containsExactly("target");
+          int before = acknowledged.size();
+          home.set(next);
           await(running, () -> acknowledged.size() > before + 20);
         }
       }
     }
-    oxbow.run("verify").exits(0);
+    oxbow.run("verify").exits(0).says(" 0 documents scanned", began);
     assertEqual();
     assertThat(source("transfers").distinct("_id", Integer.class))
         .containsExactlyInAnyOrderElementsOf(acknowledged);

@@ -99,7 +99,11 @@ class VerifyIT extends Scenario {
     fill(source("absent"), 3, 10);
     source("absent").createIndex(json("{u: -1}"));
 
-    assertThat(named(verify("--json").exits(1)))
+    // With a rate, it reads range by range, as it does a large collection.
+    List<String> found = named(verify("--json").exits(1));
+    assertThat(named(verify("--json", "--rate", "5000").exits(1)))
+        .containsExactlyInAnyOrderElementsOf(found);
+    assertThat(found)
         .containsExactlyInAnyOrder(
             "document c \"text\" a.b.1.c",
             "document c 999 n",

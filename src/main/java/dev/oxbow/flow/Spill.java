@@ -1,4 +1,4 @@
-package dev.oxbow.apply;
+package dev.oxbow.flow;
 
 import dev.oxbow.bson.Doc;
 import java.io.BufferedInputStream;
@@ -15,12 +15,12 @@ import java.util.UUID;
 import java.util.function.Consumer;
 
 /** Documents set aside in a nameless file, for when they may not fit the heap. */
-final class Spill implements AutoCloseable {
+public final class Spill implements AutoCloseable {
   private final FileChannel file;
   private final DataOutputStream out;
   private int documents;
 
-  Spill(Path directory) throws IOException {
+  public Spill(Path directory) throws IOException {
     file =
         FileChannel.open(
             directory.resolve("spill-" + UUID.randomUUID()),
@@ -31,7 +31,7 @@ final class Spill implements AutoCloseable {
     out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file)));
   }
 
-  void add(Doc document) {
+  public void add(Doc document) {
     try {
       out.writeInt(document.size());
       out.write(document.toByteArray());
@@ -41,7 +41,7 @@ final class Spill implements AutoCloseable {
     }
   }
 
-  void forEach(Consumer<Doc> action) throws IOException {
+  public void forEach(Consumer<Doc> action) throws IOException {
     out.flush();
     var in =
         new DataInputStream(new BufferedInputStream(Channels.newInputStream(file.position(0))));
