@@ -44,7 +44,7 @@ class ArchitectureTest {
               "bson failure flow mongo select capture copy ledger apply accounts check verify"
                   + " cutover twoway"),
           Map.entry("local", "bson failure mongo"),
-          Map.entry("demo", "flow mongo select verify job local"),
+          Map.entry("demo", "failure flow mongo select job local"),
           Map.entry("cli", "failure mongo select capture accounts check verify job demo"));
 
   @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -16,7 +17,7 @@ class JobFilesTest {
       "sourceIdentity":{"id":"1","setName":"a","hosts":["a:1"]},
       "targetIdentity":{"id":"2","setName":"b","hosts":["b:1"]},
       "includes":["shop.*"],"excludes":[],"renames":["shop.*=new.*"],"mode":"ALL","until":"PT1H","strict":true,"parallelism":8,
-      "conduct":{"ddl":{"others":"APPLY","drops":"SKIP"},"accounts":"ALL","delay":"PT2H","rate":"20MB/s","maxLoad":100,"merge":true},
+      "conduct":{"ddl":{"others":"APPLY","drops":"SKIP"},"accounts":"ALL","delay":"PT2H","rate":"20MB/s","maxLoad":100,"merge":true,"twoWay":false},
       "mirror":"mongodb://c/a.b"}\
       """
           .replace("\n", "");
@@ -26,7 +27,9 @@ class JobFilesTest {
       {"format":1,"name":"j","phase":"done","running":false,"lagSeconds":null,"consistent":true,
       "readyForCutover":false,"waitingOn":null,"copied":5,"total":5,"applied":2,"dirtyKeys":0,"drifted":1,
       "checkpoint":"7:2","checkpointTime":"1970-01-01T00:00:07Z","oldestOplog":"1:1",
-      "oldestOplogTime":"1970-01-01T00:00:01Z","updatedAt":"1970-01-01T00:00:08Z","warnings":["w"],"collections":[
+      "oldestOplogTime":"1970-01-01T00:00:01Z","updatedAt":"1970-01-01T00:00:08Z","warnings":["w"],
+      "verification":{"finishedAt":"1970-01-01T00:00:08Z","equal":false,"differences":1,"allowsCutover":true},
+      "cutover":{"waitingOn":"the job to run","fenced":[],"done":false,"heldSeconds":null,"lateWrites":null},"conflicts":3,"collections":[
       {"namespace":"shop.a","phase":"catching-up","copied":5,"total":5,"applied":2,"dirtyKeys":0}]}\
       """
           .replace("\n", "");
@@ -40,6 +43,14 @@ class JobFilesTest {
     var files = new JobFiles("j", directory);
     assertThat(Json.compact(files.saved())).isEqualTo(JOB);
     assertThat(Json.compact(files.status())).isEqualTo(STATUS);
+
+    String switched =
+        "{'format':1,'from':'1','reverse':true,'fenced':['1'],'end':{'timestamp':7,'operations':2,'heldSeconds':0.5}}"
+            .replace('\'', '"');
+    Files.writeString(directory.resolve("cutover.json"), switched);
+    assertThat(Json.compact(files.switchover())).isEqualTo(switched);
+    assertThat(files.status().cutover())
+        .isEqualTo(new Status.Cutover(null, List.of("source"), true, 0.5, null));
   }
 
   @Test

@@ -78,4 +78,11 @@ class FormatOneTest {
     Doc dirty = stored("{_id: ID, collection: ID, keys: [6, 6.0, {a: 1}]}");
     assertThat(Marker.Dirty.fromDoc(dirty).toDoc()).isEqualTo(dirty);
   }
+
+  @Test
+  void handover() {
+    Doc handover = stored("{kind: 'CUT_OVER', since: {ts: TS, operations: 3}, exact: true}");
+    assertThat(Handover.fromDoc(handover).toUpdate().child("$set").child("handover"))
+        .isEqualTo(handover);
+  }
 }

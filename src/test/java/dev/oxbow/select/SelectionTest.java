@@ -110,4 +110,29 @@ class SelectionTest {
         .isInstanceOf(Refusal.class)
         .hasMessageContaining(cause);
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "*, shop=new, shop.a, new.a",
+    "shop, shop=new, shop.a.b, new.a.b",
+    "shop, shop.log_*=logs.*, shop.log_1, logs.1",
+    "shop, shop.log_*=logs.*, shop.other, shop.other",
+    "shop.a, shop=new, shop.a, new.a",
+    "shop, shop.a=new, shop.a, new.a",
+    "shop_*, shop_*=eu_*, shop_fr.a, eu_fr.a"
+  })
+  void inverseTakesEachNameBack(String include, String rename, String source, String target) {
+    var forward = Selection.of(List.of(include), List.of(), List.of(rename));
+    assertThat(forward.targetOf(Namespace.parse(source))).hasToString(target);
+    assertThat(forward.mayWriteTo(Namespace.parse(target))).isTrue();
+    assertThat(forward.mayWriteTo(Namespace.parse(source))).isEqualTo(source.equals(target));
+    assertThat(forward.inverse().contains(Namespace.parse(target))).isTrue();
+    assertThat(forward.inverse().targetOf(Namespace.parse(target))).hasToString(source);
+  }
+
+  @Test
+  void renameThatForgetsPartOfANameHasNoInverse() {
+    assertThatThrownBy(() -> Selection.of(List.of(), List.of(), List.of("shop_*=all")).inverse())
+        .hasMessageContaining("cannot be reversed");
+  }
 }
