@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Turns a job around after its switch, so that the old source follows the new one with no copy. */
 final class Reversal {
@@ -103,7 +104,14 @@ final class Reversal {
                     name.database(),
                     ourDatabases.contains(name.database()) ? name.collection() : "*"))
             .toList();
-    Selection selection = back.excluding(others);
+    Stream<NamespacePattern> otherJobs =
+        Ledger.jobs(ends.target()).stream()
+            .filter(job -> !job.name().equals(ends.name()))
+            .flatMap(job -> new Ledger(ends.target(), job.name()).collections().stream())
+            .map(record -> record.spec().namespace())
+            .filter(name -> back.contains(name) && !ours.contains(name))
+            .map(name -> new NamespacePattern(name.database(), name.collection()));
+    Selection selection = back.excluding(Stream.concat(others.stream(), otherJobs).toList());
     List<CollectionSpec> moving =
         found.collections().stream().filter(spec -> selection.contains(spec.sourceName())).toList();
     var findings = new Findings();

@@ -11,10 +11,8 @@ import dev.oxbow.flow.Namespace;
 import dev.oxbow.flow.Range;
 import dev.oxbow.mongo.Catalog;
 import dev.oxbow.mongo.Commands;
-import dev.oxbow.mongo.Cursor;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.ServerError;
-import dev.oxbow.mongo.Session;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,6 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads one job's stored state. What must change together with the data is written by {@link
@@ -154,26 +153,29 @@ public final class Ledger {
             Commands.update(COLLECTIONS, withId(record.spec().id()), record.toDoc(job))));
   }
 
-  /** The checkpoint as a session's transaction sees it. */
-  public Checkpoint checkpoint(Session session) {
-    Doc reply =
-        session.run(
-            OXBOW_DATABASE, Commands.find(MARKERS, marker(CHECKPOINT_SLOT).build()).build());
+  /** The checkpoint under a read concern. */
+  public Checkpoint checkpoint(Doc readConcern) {
+    Doc find =
+        Commands.find(MARKERS, marker(CHECKPOINT_SLOT).build())
+            .put("readConcern", readConcern)
+            .build();
     return Checkpoint.fromDoc(
-        reply.child("cursor").docs("firstBatch").getFirst().child("checkpoint"));
+        target.findOne(OXBOW_DATABASE, find).orElseThrow().child("checkpoint"));
   }
 
-  /** Those of these keys that a session's transaction sees as dirty. */
-  public Set<Key> dirtyAmong(Session session, UUID collection, List<Key> keys) {
+  /** Those of these keys that are dirty. */
+  public Set<Key> dirtyAmong(UUID collection, List<Key> keys, @Nullable Doc readConcern) {
     Doc filter =
         Doc.builder().put("collection", collection).begin("keys").putKeys("$in", keys).build();
+    Set<Key> asked = Set.copyOf(keys);
     var dirty = new HashSet<Key>();
-    try (Cursor groups = session.open(OXBOW_DATABASE, Commands.find(DIRTY, filter).build())) {
-      while (!groups.isExhausted()) {
-        groups.next().forEach(group -> dirty.addAll(Marker.Dirty.fromDoc(group).keys()));
-        dirty.retainAll(Set.copyOf(keys));
-      }
-    }
+    target.forEach(
+        OXBOW_DATABASE,
+        Commands.find(DIRTY, filter).put("readConcern", readConcern).build(),
+        group ->
+            Marker.Dirty.fromDoc(group).keys().stream()
+                .filter(asked::contains)
+                .forEach(dirty::add));
     return dirty;
   }
 

@@ -7,7 +7,6 @@ import com.mongodb.client.ClientSession;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.flow.Crew;
-import java.util.function.Supplier;
 
 /** One server session, for one thread at a time: the home of its cursors and transactions. */
 public final class Session implements AutoCloseable {
@@ -16,9 +15,6 @@ public final class Session implements AutoCloseable {
           .readConcern(ReadConcern.LOCAL)
           .writeConcern(WriteConcern.MAJORITY)
           .build();
-
-  private static final TransactionOptions SNAPSHOT =
-      TransactionOptions.builder().readConcern(ReadConcern.SNAPSHOT).build();
 
   private final Deployment deployment;
   private final ClientSession session;
@@ -75,16 +71,6 @@ public final class Session implements AutoCloseable {
       if (session.hasActiveTransaction()) {
         session.abortTransaction();
       }
-    }
-  }
-
-  /** All of the body's reads show one moment, on every shard. */
-  public <T> T inSnapshot(Supplier<T> body) {
-    session.startTransaction(SNAPSHOT);
-    try {
-      return body.get();
-    } finally {
-      session.abortTransaction();
     }
   }
 

@@ -20,9 +20,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.LongConsumer;
-import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -225,27 +224,28 @@ final class Judge {
     return List.of(new Fields.Mismatch("", detail, detail.hashCode()));
   }
 
+  /** By time and not in a transaction, which a kill would leave in the way of DDL for a minute. */
   private Snapshot readTarget(Pair pair, List<Key> keys) {
-    Jobs.Owner owner = pair.owner();
+    Jobs.Owner owner = InFlight.isFollowing(pair.owner()) ? pair.owner() : null;
+    boolean hasSnapshots =
+        pair.spec().takesTransactions()
+            && Stream.of(sides.from().server(), sides.to().server())
+                .allMatch(server -> server.isAtLeast(Release.V5_0) && !server.isStandalone());
+    Doc moment =
+        owner != null && hasSnapshots ? Deployment.readAt(sides.target().committed()) : null;
     try (Session session = sides.to().openSession()) {
-      Supplier<Lookup.Found> read =
-          () -> lookup.read(session, pair.spec().namespace().database(), keys, pair::findOnTarget);
-      if (owner == null || !InFlight.isFollowing(owner)) {
-        return new Snapshot(read.get(), null, Set.of());
-      }
-      Function<Lookup.Found, Set<Key>> dirty =
-          found -> owner.ledger().dirtyAmong(session, owner.record().spec().id(), found.asked());
-      if (!pair.spec().takesTransactions()
-          || sides.to().server().isStandalone()
-          || !sides.from().server().isAtLeast(Release.V5_0)) {
-        Lookup.Found found = read.get();
-        return new Snapshot(found, null, dirty.apply(found));
-      }
-      return session.inSnapshot(() -> {
-        Checkpoint checkpoint = owner.ledger().checkpoint(session);
-        Lookup.Found found = read.get();
-        return new Snapshot(found, checkpoint, dirty.apply(found));
-      });
+      Lookup.Found found =
+          lookup.read(
+              session,
+              pair.spec().namespace().database(),
+              keys,
+              some -> pair.findOnTarget(some).put("readConcern", moment));
+      return owner == null
+          ? new Snapshot(found, null, Set.of())
+          : new Snapshot(
+              found,
+              moment == null ? null : owner.ledger().checkpoint(moment),
+              owner.ledger().dirtyAmong(owner.record().spec().id(), found.asked(), moment));
     }
   }
 

@@ -86,7 +86,7 @@ class RefusalIT extends Scenario {
     nothingWritten(sync("--mode", "changes", "--from", "2037-01-01")).says("in the future");
     nothingWritten(sync("--include", include("c", "filter: {n: 1}"), "--delay", "1h"))
         .says("--delay promises");
-    nothingWritten(sync("--two-way")).says("Unknown option --two-way");
+    nothingWritten(sync("--three-way")).says("Unknown option --three-way");
     refused("file:/somewhere", to.uri()).says("mongodb://");
     assertThat(
             nothingWritten(oxbow.run("sync", "--source", "mongodb://u:hunter2", "secret@127.0.0.1"))
