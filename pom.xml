@@ -13,6 +13,8 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
+    <grpc.version>1.86.0</grpc.version>
+    <kafka.version>4.4.0</kafka.version>
     <!-- The last release that speaks to MongoDB 3.6. -->
     <legacy.driver>5.1.4</legacy.driver>
     <!-- -Dleave.out=nothing runs the long scenarios too. -->
@@ -64,7 +66,21 @@
       <groupId>com.github.luben</groupId>
       <artifactId>zstd-jni</artifactId>
       <version>1.6.0-3</version>
-      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty-shaded</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <version>${kafka.version}</version>
     </dependency>
     <!-- The compiler needs these to read the driver's nullness annotations. -->
     <dependency>
@@ -90,6 +106,12 @@
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <version>6.1.3</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>${kafka.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -209,6 +231,9 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.7.0</version>
+        <configuration>
+          <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+        </configuration>
       </plugin>
       <!-- The scenarios run ./oxbow as a user does, so they come after the jar is built. -->
       <plugin>
@@ -217,6 +242,8 @@
         <configuration>
           <!-- A server's fail point can hold a test for ever. -->
           <forkedProcessTimeoutInSeconds>9600</forkedProcessTimeoutInSeconds>
+          <!-- Each has its own pair of shared servers. Much of a scenario is waiting. -->
+          <forkCount>2</forkCount>
           <excludedGroups>${leave.out}</excludedGroups>
         </configuration>
         <executions>
@@ -234,6 +261,10 @@
         <version>3.12.0</version>
         <configuration>
           <java>
+            <includes>
+              <include>src/**/*.java</include>
+              <include>examples/**/*.java</include>
+            </includes>
             <googleJavaFormat>
               <version>2.0.0</version>
               <reflowLongStrings>true</reflowLongStrings>

@@ -29,7 +29,13 @@ class ArchitectureTest {
           Map.entry("flow", "bson"),
           Map.entry("mongo", "bson failure flow"),
           Map.entry("select", "bson failure flow"),
-          Map.entry("capture", "bson failure flow mongo select"),
+          Map.entry("trail", "bson failure flow"),
+          Map.entry("tunnel", "failure mongo trail"),
+          Map.entry("events", "bson failure flow mongo trail tunnel"),
+          Map.entry(
+              "relay",
+              "bson failure flow mongo select trail tunnel capture copy ledger apply accounts"),
+          Map.entry("capture", "bson failure flow mongo select trail"),
           Map.entry("copy", "bson flow mongo select capture"),
           Map.entry("fold", "bson flow"),
           Map.entry("ledger", "bson failure flow mongo"),
@@ -42,10 +48,11 @@ class ArchitectureTest {
           Map.entry(
               "job",
               "bson failure flow mongo select capture copy ledger apply accounts check verify"
-                  + " cutover twoway"),
+                  + " cutover twoway trail tunnel events relay"),
           Map.entry("local", "bson failure mongo"),
           Map.entry("demo", "failure flow mongo select job local"),
-          Map.entry("cli", "failure mongo select capture accounts check verify job demo"));
+          Map.entry(
+              "cli", "failure mongo select capture accounts check verify tunnel events job demo"));
 
   @Test
   void eachPackageImportsOnlyWhatLiesBelowIt() {

@@ -1,5 +1,7 @@
 package dev.oxbow.accounts;
 
+import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.ledger.AccountRecords;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Deployment;
@@ -14,7 +16,9 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Keeps the target's accounts equal to the source's by comparing them, as change streams do not
@@ -37,7 +41,7 @@ public final class Accounts {
   private static final Duration COMPARE_EVERY = Duration.ofSeconds(5);
   private static final String UNWRITTEN = "";
 
-  private final Deployment source;
+  private final Supplier<Optional<List<Account>>> source;
   private final Deployment target;
   private final AccountRecords records;
   private final AccountWriter writer;
@@ -50,14 +54,60 @@ public final class Accounts {
       Choice choice,
       Selection selection,
       Consumer<String> warnings) {
+    this(() -> unlessForbidden(source), ledger, wantedBy(choice, selection), warnings);
+  }
+
+  private Accounts(
+      Supplier<Optional<List<Account>>> source,
+      Ledger ledger,
+      Predicate<String> wantedDatabase,
+      Consumer<String> warnings) {
     this.source = source;
     this.target = ledger.target();
     this.records = new AccountRecords(ledger);
     this.writer = new AccountWriter(target);
-    this.wantedDatabase =
-        database ->
-            choice == Choice.ALL || (choice == Choice.SELECTED && selection.reaches(database));
+    this.wantedDatabase = wantedDatabase;
     this.warnings = warnings;
+  }
+
+  private static Predicate<String> wantedBy(Choice choice, Selection selection) {
+    return database ->
+        choice == Choice.ALL || (choice == Choice.SELECTED && selection.reaches(database));
+  }
+
+  /**
+   * The chosen accounts, for a trail. Absent if there are none to carry, or the source does not
+   * show them.
+   */
+  public static Optional<Doc> snapshot(
+      Deployment source, Choice choice, Selection selection, Consumer<String> warnings) {
+    return choice == Choice.NONE
+        ? Optional.empty()
+        : warnIfHidden(unlessForbidden(source), warnings)
+            .map(all -> {
+              DocBuilder snapshot = Doc.builder();
+              Stream.of(Account.Kind.values())
+                  .forEach(kind ->
+                      snapshot.putDocs(
+                          kind.word + "s",
+                          all.stream()
+                              .filter(account ->
+                                  account.kind() == kind
+                                      && wantedBy(choice, selection).test(account.database()))
+                              .map(Account::stored)
+                              .toList()));
+              return snapshot.build();
+            });
+  }
+
+  /** Brings the target's accounts to a {@link #snapshot}. */
+  public static void carry(Doc snapshot, Ledger ledger, Consumer<String> warnings) {
+    List<Account> accounts =
+        Stream.of(Account.Kind.values())
+            .flatMap(kind ->
+                snapshot.docs(kind.word + "s").stream().map(stored -> new Account(kind, stored)))
+            .toList();
+    new Accounts(() -> Optional.of(accounts), ledger, _ -> true, warnings).compare();
   }
 
   /** Says which accounts will be left behind, and writes nothing. */
@@ -94,7 +144,7 @@ public final class Accounts {
    *     own
    */
   public synchronized Optional<Standing> verify(boolean byJob) {
-    List<Account> wanted = unlessForbidden(source).map(this::wanted).orElse(null);
+    List<Account> wanted = source.get().map(this::wanted).orElse(null);
     if (wanted != null && wanted.isEmpty() && byJob) {
       return Optional.of(new Standing(Map.of(), List.of()));
     }
@@ -235,7 +285,11 @@ public final class Accounts {
   }
 
   private Optional<List<Account>> onSource() {
-    Optional<List<Account>> accounts = unlessForbidden(source);
+    return warnIfHidden(source.get(), warnings);
+  }
+
+  private static Optional<List<Account>> warnIfHidden(
+      Optional<List<Account>> accounts, Consumer<String> warnings) {
     if (accounts.isEmpty()) {
       warnings.accept(
           "Users and roles are not carried, as the source does not show them to this user. Grant"

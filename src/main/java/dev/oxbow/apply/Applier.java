@@ -241,7 +241,8 @@ public final class Applier {
     Checkpoint.Plan plan = checkpointer.saved().plan();
     return plan != null
         && step.event() instanceof Change change
-        && !(change instanceof Change.Refetched)
+        // A trail repeats what it has refetched, where a source would be read anew.
+        && (!(change instanceof Change.Refetched) || step.position().serial() != 0)
         && !step.position().isAfter(plan.to())
         && !collections.get(change.collection()).isLoose()
         && lanesDone.contains(
@@ -251,6 +252,10 @@ public final class Applier {
 
   public List<TargetCollection> collections() {
     return List.copyOf(collections.all());
+  }
+
+  public Optional<TargetCollection> find(UUID collection) {
+    return collections.find(collection);
   }
 
   public Checkpoint checkpoint() {

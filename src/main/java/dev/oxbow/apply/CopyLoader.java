@@ -2,12 +2,10 @@ package dev.oxbow.apply;
 
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Key;
-import dev.oxbow.failure.Halt;
 import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.CopyTarget;
-import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Marker;
 import dev.oxbow.flow.Range;
 import dev.oxbow.ledger.CollectionRecord;
@@ -17,12 +15,9 @@ import dev.oxbow.mongo.Catalog;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Server;
 import dev.oxbow.mongo.ServerError;
-import dev.oxbow.mongo.Side;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.locks.Lock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -162,7 +157,7 @@ public final class CopyLoader implements CopyTarget {
     @Override
     public void write(List<Doc> documents) throws InterruptedException {
       for (List<Doc> batch : Batches.split(documents, Doc::size)) {
-        underItsName(() -> {
+        collection.whileItStays(() -> {
           merging.claim(collection, batch.stream().map(Doc::id).toList());
           for (List<Doc> wanted :
               comparison == null
@@ -175,50 +170,18 @@ public final class CopyLoader implements CopyTarget {
       }
     }
 
-    private void underItsName(Crew.Task work) throws InterruptedException {
-      Lock nameStays = collection.ddlLock.readLock();
-      nameStays.lockInterruptibly();
-      try {
-        if (!collection.dropped) {
-          work.run();
-        }
-      } catch (ServerError | Halt failed) {
-        if (!collection.dropped) {
-          throw failed;
-        }
-      } finally {
-        nameStays.unlock();
-      }
-    }
-
     private void insert(List<Doc> batch) throws InterruptedException {
       if (batch.isEmpty()) {
         return;
       }
-      Doc insert =
-          collection
-              .insert(batch)
-              .put("ordered", false)
-              .put("writeConcern", confirmsLater ? Deployment.ONE_MEMBER : Deployment.MAJORITY)
-              .build();
       lease.awaitCertainty();
-      try {
-        Doc reply = target.attempt(collection.database(), insert);
-        var refused = new ArrayList<Doc>();
-        for (Doc error : reply.docs("writeErrors")) {
-          if (error.number("code") != ServerError.DUPLICATE_KEY) {
-            throw ServerError.of(Side.TARGET, "insert", error);
-          }
-          refused.add(batch.get(error.get("index").asInt()));
-        }
-        if (!refused.isEmpty()) {
-          doubt(counterpart.get().missing(refused).stream().map(Doc::id).toList());
-        }
-        if (confirmsLater) {
-          requireSameTerm(reply);
-        }
-      } catch (ServerError failed) {
-        throw collection.explain(batch, failed);
+      Doc reply =
+          collection.load(
+              batch,
+              confirmsLater ? Deployment.ONE_MEMBER : Deployment.MAJORITY,
+              refused -> doubt(counterpart.get().missing(refused).stream().map(Doc::id).toList()));
+      if (confirmsLater) {
+        requireSameTerm(reply);
       }
     }
 
@@ -226,7 +189,7 @@ public final class CopyLoader implements CopyTarget {
     public void save(Range progress) throws InterruptedException {
       Counterpart.Comparison open = comparison;
       if (open != null) {
-        underItsName(() -> insert(open.complete(progress)));
+        collection.whileItStays(() -> insert(open.complete(progress)));
       }
       if (term != null) {
         requireSameTerm(ledger.awaitMajority(spec().id()));

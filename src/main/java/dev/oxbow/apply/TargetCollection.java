@@ -7,6 +7,7 @@ import dev.oxbow.bson.Key;
 import dev.oxbow.failure.Halt;
 import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.CollectionSpec;
+import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Marker;
 import dev.oxbow.flow.Namespace;
 import dev.oxbow.flow.Range;
@@ -18,7 +19,9 @@ import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Release;
 import dev.oxbow.mongo.ServerError;
 import dev.oxbow.mongo.Session;
+import dev.oxbow.mongo.Side;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -30,6 +33,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
 import org.bson.BsonType;
 import org.jspecify.annotations.Nullable;
 
@@ -264,6 +268,49 @@ public final class TargetCollection {
             + ". "
             + remedy
             + ", then run the same command again.");
+  }
+
+  /** Does some work of its copy, which no DDL comes between. After its drop there is none to do. */
+  void whileItStays(Crew.Task work) throws InterruptedException {
+    ddlLock.readLock().lockInterruptibly();
+    try {
+      if (!dropped) {
+        work.run();
+      }
+    } catch (ServerError | Halt failed) {
+      if (!dropped) {
+        throw failed;
+      }
+    } finally {
+      ddlLock.readLock().unlock();
+    }
+  }
+
+  /**
+   * Inserts copied documents, and returns the reply.
+   *
+   * @param taken is shown those whose key or unique value the target has already
+   */
+  Doc load(List<Doc> documents, Doc writeConcern, Consumer<List<Doc>> taken) {
+    try {
+      Doc reply =
+          target.attempt(
+              database(),
+              insert(documents).put("ordered", false).put("writeConcern", writeConcern).build());
+      var refused = new ArrayList<Doc>();
+      for (Doc error : reply.docs("writeErrors")) {
+        if (error.number("code") != ServerError.DUPLICATE_KEY) {
+          throw ServerError.of(Side.TARGET, "insert", error);
+        }
+        refused.add(documents.get(error.get("index").asInt()));
+      }
+      if (!refused.isEmpty()) {
+        taken.accept(refused);
+      }
+      return reply;
+    } catch (ServerError failed) {
+      throw explain(documents, failed);
+    }
   }
 
   DocBuilder insert(List<Doc> documents) {

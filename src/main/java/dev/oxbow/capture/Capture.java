@@ -3,7 +3,6 @@ package dev.oxbow.capture;
 import dev.oxbow.bson.Key;
 import dev.oxbow.capture.SourceModel.Tracked;
 import dev.oxbow.failure.Halt;
-import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.Change;
 import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.Ddl;
@@ -11,7 +10,6 @@ import dev.oxbow.flow.Event;
 import dev.oxbow.flow.Marker;
 import dev.oxbow.flow.Position;
 import dev.oxbow.flow.StepQueue;
-import dev.oxbow.mongo.ServerError;
 import dev.oxbow.select.Selection;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -36,6 +34,8 @@ public final class Capture implements AutoCloseable {
    * @param surveyedAt the tracked collections already reflect the DDL up to this time
    * @param widened whether the selection may hold collections that are not tracked yet
    * @param merging whether others write to the same collections on the target
+   * @param sourceless whether the side that writes cannot have a document read again, and so takes
+   *     no delta that it might repeat
    * @param until the last timestamp to pass on
    * @param delay how far to stay behind the source just now
    * @param scratch a file for the index of dirty keys
@@ -47,12 +47,14 @@ public final class Capture implements AutoCloseable {
       long surveyedAt,
       boolean widened,
       boolean merging,
+      boolean sourceless,
       long until,
       Supplier<Duration> delay,
       Path scratch,
       Consumer<String> warnings) {}
 
   private final Feed feed;
+  private final Supply supply;
   private final Settings settings;
   private final SourceModel model;
   private final DdlFollower ddl;
@@ -68,10 +70,9 @@ public final class Capture implements AutoCloseable {
   /** No change after this time has been dropped. It is set before an entry is looked at. */
   private volatile long seen;
 
-  private boolean hasWaited;
-
-  public Capture(Feed feed, Settings settings, Throttle throttle, StepQueue queue) {
+  public Capture(Feed feed, Supply supply, Settings settings, Throttle throttle, StepQueue queue) {
     this.feed = feed;
+    this.supply = supply;
     this.settings = settings;
     var survey = new Survey(feed, settings.selection, settings.warnings);
     long newest = feed.newest();
@@ -131,14 +132,10 @@ public final class Capture implements AutoCloseable {
   public void run() throws InterruptedException {
     Marker last = new Marker.Ended();
     try {
-      feed.follow(settings.start, new Follower());
+      supply.follow(settings.start, new Follower());
       settler.releaseThrough(settings.until);
     } catch (Halt halt) {
       last = new Marker.Halted(String.valueOf(halt.getMessage()));
-    } catch (ServerError failed) {
-      throw hasWaited && failed.code() == ServerError.CURSOR_NOT_FOUND
-          ? Setback.routine("the source reaped the cursor during the delay")
-          : failed;
     }
     outbox.add(outbox.position(), last);
     outbox.flush();
@@ -159,9 +156,7 @@ public final class Capture implements AutoCloseable {
     @Override
     public void accept(Operation operation, Position position, long visibleFrom)
         throws InterruptedException {
-      if (position.isAfter(settings.start)) {
-        route(operation, position, visibleFrom);
-      }
+      route(operation, position, visibleFrom);
     }
 
     @Override
@@ -196,7 +191,7 @@ public final class Capture implements AutoCloseable {
               Instant.now().plus(clockSkew), Position.timeOf(timestamp).plusSeconds(1).plus(delay));
       if (early.isPositive()) {
         outbox.flush();
-        hasWaited = true;
+
         Thread.sleep(early);
       }
     }
@@ -214,18 +209,15 @@ public final class Capture implements AutoCloseable {
       throws InterruptedException {
     long timestamp = position.timestamp();
     boolean surveyed = timestamp <= settings.surveyedAt;
-    switch (operation.kind()) {
-      // Notes, and the storage engine's own containers.
-      case "n", "ci", "cu", "cd" -> {}
-      case "c" -> send(surveyed ? List.of() : ddl.follow(operation, timestamp), position);
-      default -> {
-        Tracked subject = model.subjectOf(operation);
-        if (subject != null) {
-          write(subject, operation, position, visibleFrom);
-        } else if (!surveyed) {
-          send(ddl.followUntracked(operation, timestamp), position);
-        }
-      }
+    Tracked subject = operation.isCommand() ? null : model.subjectOf(operation);
+    if (subject != null) {
+      write(subject, operation, position, visibleFrom);
+    } else if (!surveyed) {
+      send(
+          operation.isCommand()
+              ? ddl.follow(operation, timestamp)
+              : ddl.followUntracked(operation, timestamp),
+          position);
     }
   }
 
@@ -248,18 +240,22 @@ public final class Capture implements AutoCloseable {
     }
     CollectionSpec spec = subject.spec;
     UUID collection = spec.id();
-    Key key = subject.reshaper.toTarget(write.key());
+    Key key = write.key();
     settler.changed(collection, key);
     if (standing == Standing.COPYING) {
       outbox.markDirty(collection, key);
     } else if (write.kind().equals("i") && dirty.count(collection) > 0 && spec.isCapped()) {
       outbox.markDirty(collection, key);
-      settler.appended(collection, subject.reshaper.apply(write.body()));
+      settler.appended(collection, write.body());
     } else if (!dirty.contains(collection, key)) {
       Optional<Change> change =
           isInDoubt(write, collection, key, position, visibleFrom)
               ? Optional.empty()
-              : Changes.of(collection, key, write, subject.reshaper);
+              : Changes.of(collection, key, write)
+                  .filter(made ->
+                      !(settings.sourceless
+                          && made instanceof Change.Delta
+                          && !spec.takesTransactions()));
       if (change.isPresent()) {
         outbox.add(position, change.get());
       } else {

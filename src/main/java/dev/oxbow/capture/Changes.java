@@ -3,7 +3,6 @@ package dev.oxbow.capture;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Key;
 import dev.oxbow.flow.Change;
-import dev.oxbow.select.Reshaper;
 import java.util.Optional;
 import java.util.UUID;
 
@@ -15,26 +14,20 @@ final class Changes {
   private Changes() {}
 
   /** Nothing, if the change is best had by reading the document again. */
-  static Optional<Change> of(UUID collection, Key key, Operation write, Reshaper reshaper) {
-    // Only the source can say whether a document matches a filter.
-    if (reshaper.shape().filters()) {
-      return Optional.empty();
-    }
+  static Optional<Change> of(UUID collection, Key key, Operation write) {
     Doc body = write.body();
     return switch (write.kind()) {
-      case "i" -> Optional.of(new Change.Insert(collection, key, reshaper.apply(body).detach()));
+      case "i" -> Optional.of(new Change.Insert(collection, key, body.detach()));
       case "d" -> Optional.of(new Change.Delete(collection, key));
       // An update can respell an id, as from 6 to 6.0, and later changes then come under the new
       // key.
       case "u" -> {
         if (body.has("_id")) {
           yield body.id().equals(write.key())
-              ? Optional.of(new Change.Replace(collection, key, reshaper.apply(body).detach()))
+              ? Optional.of(new Change.Replace(collection, key, body.detach()))
               : Optional.empty();
         }
-        yield reshaper.shape().changesFields()
-            ? Optional.empty()
-            : diffOf(body).map(diff -> new Change.Delta(collection, key, diff));
+        yield diffOf(body).map(diff -> new Change.Delta(collection, key, diff));
       }
       default -> throw DdlFollower.unknown(write);
     };

@@ -16,7 +16,6 @@ import org.h2.mvstore.MVMap;
 import org.h2.mvstore.MVStore;
 import org.h2.mvstore.type.ByteArrayDataType;
 import org.h2.mvstore.type.LongDataType;
-import org.h2.mvstore.type.StringDataType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -120,12 +119,7 @@ final class DirtyKeys implements AutoCloseable {
         collection,
         _ ->
             new Maps(
-                store()
-                    .openMap(
-                        "keys " + collection,
-                        new MVMap.Builder<String, byte[]>()
-                            .keyType(StringDataType.INSTANCE)
-                            .valueType(ByteArrayDataType.INSTANCE)),
+                Scratch.bytesIn(store(), "keys " + collection),
                 store()
                     .openMap(
                         "groups " + collection,

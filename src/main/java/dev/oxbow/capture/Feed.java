@@ -140,6 +140,13 @@ public abstract sealed class Feed permits Oplog, ChangeStream, Standstill {
     return Instant.ofEpochMilli(source.hello().get("localTime").asLong());
   }
 
+  /**
+   * Whether the history has moved on past this time, as opposed to being whole or having gone back.
+   */
+  public boolean hasOutrun(long timestamp) {
+    return !hasHistoryFrom(timestamp) && oldest().map(oldest -> oldest > timestamp).orElse(true);
+  }
+
   /** Halts unless the history from this time on is whole. */
   public void requireHistoryFrom(long timestamp) {
     if (!hasHistoryFrom(timestamp)) {

@@ -1,9 +1,12 @@
 package dev.oxbow.capture;
 
 import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.bson.Field;
 import dev.oxbow.bson.Key;
 import dev.oxbow.flow.Namespace;
+import dev.oxbow.flow.Position;
+import dev.oxbow.trail.Records;
 import java.util.UUID;
 import org.bson.BsonType;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +43,19 @@ record Operation(
       }
     }
     return new Operation(timestamp, kind, ns, uuid, body, detail, entry);
+  }
+
+  /** As the trail holds it, in a form that {@link #of} reads. */
+  Doc toRecord(Position position, long visibleFrom) {
+    DocBuilder record =
+        Records.begin("operation", position, body.size() + detail.size())
+            .putTimestamp("visibleFrom", visibleFrom)
+            .put("op", kind)
+            .put("ns", ns)
+            .put("ui", uuid)
+            .put("o", body)
+            .put("o2", detail);
+    return (entry.has("txnNumber") ? record.put("txnNumber", true) : record).build();
   }
 
   boolean isCommand() {

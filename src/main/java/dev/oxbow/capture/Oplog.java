@@ -18,6 +18,7 @@ import java.util.function.Consumer;
 
 /** A replica set's oplog, read directly. */
 final class Oplog extends Feed {
+  private static final Duration LONGEST_SILENCE = Duration.ofSeconds(10);
   private static final String DATABASE = "local";
   private static final Doc TIMES = Doc.json("{ts: 1, wall: 1}");
 
@@ -72,6 +73,17 @@ final class Oplog extends Feed {
         source
             .findOne(DATABASE, next.put("projection", TIMES).build())
             .map(entry -> Instant.ofEpochMilli(entry.get("wall").asLong()));
+    if (oldestUnseen.isPresent()
+        && oldestUnseen
+            .get()
+            .isAfter(Position.timeOf(position.timestamp()).plus(LONGEST_SILENCE))) {
+      // The entry that came next may be only in the trail by now.
+      oldestUnseen =
+          oldest()
+              .filter(first -> first > position.timestamp())
+              .map(_ -> Optional.of(Position.timeOf(position.timestamp())))
+              .orElse(oldestUnseen);
+    }
     if (oldestUnseen.isEmpty()
         && source.server().secondary()
         && members().stream()

@@ -4,7 +4,10 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.h2.mvstore.MVMap;
 import org.h2.mvstore.MVStore;
+import org.h2.mvstore.type.ByteArrayDataType;
+import org.h2.mvstore.type.StringDataType;
 
 /** A store on disk that is built again at every start, and so never needs to survive a crash. */
 public final class Scratch {
@@ -26,5 +29,13 @@ public final class Scratch {
     } catch (IOException failed) {
       throw new UncheckedIOException(failed);
     }
+  }
+
+  public static MVMap<String, byte[]> bytesIn(MVStore store, String name) {
+    return store.openMap(
+        name,
+        new MVMap.Builder<String, byte[]>()
+            .keyType(StringDataType.INSTANCE)
+            .valueType(ByteArrayDataType.INSTANCE));
   }
 }

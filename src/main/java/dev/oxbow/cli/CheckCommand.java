@@ -3,8 +3,11 @@ package dev.oxbow.cli;
 import dev.oxbow.job.Home;
 import dev.oxbow.job.Json;
 import dev.oxbow.job.Preflight;
+import dev.oxbow.job.Send;
+import dev.oxbow.job.SendRequest;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -19,7 +22,11 @@ final class CheckCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Preflight.Report report = Preflight.report(options.request(), Home.fromEnvironment());
+    Optional<SendRequest> send = options.sendRequest();
+    Preflight.Report report =
+        send.isPresent()
+            ? Send.report(send.get())
+            : Preflight.report(options.request(), Home.fromEnvironment());
     if (json) {
       System.out.println(Json.pretty(report));
     } else {

@@ -3,6 +3,8 @@ package dev.oxbow.cli;
 import dev.oxbow.failure.NeedsOlderDriver;
 import dev.oxbow.job.Consent;
 import dev.oxbow.job.Home;
+import dev.oxbow.job.Job;
+import dev.oxbow.job.Outcome;
 import dev.oxbow.job.Phase;
 import dev.oxbow.job.Reporter;
 import dev.oxbow.job.Status;
@@ -11,6 +13,7 @@ import dev.oxbow.job.SyncRequest;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 
 /** Runs a sync in this process, where Ctrl-C and SIGTERM end it after the commit in progress. */
 final class Foreground {
@@ -19,8 +22,12 @@ final class Foreground {
   private Foreground() {}
 
   static int run(SyncRequest request, Consent consent) {
+    return run(reporter -> new Sync(request, Home.fromEnvironment(), reporter, consent));
+  }
+
+  static int run(Function<Reporter, Job> job) {
     Reporter reporter = TerminalReporter.orLog();
-    var sync = new Sync(request, Home.fromEnvironment(), reporter, consent);
+    Job sync = job.apply(reporter);
     var exit = new CompletableFuture<Integer>();
     Runtime.getRuntime()
         .addShutdownHook(
@@ -35,7 +42,7 @@ final class Foreground {
               }
             }));
     try {
-      Sync.Outcome outcome = sync.run();
+      Outcome outcome = sync.run();
       reporter.notice(lastWords(outcome.status()));
       exit.complete(outcome.finished() ? ExitCode.DONE : ExitCode.RESUMABLE);
     } catch (NeedsOlderDriver old) {

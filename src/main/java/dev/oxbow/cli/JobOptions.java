@@ -1,16 +1,28 @@
 package dev.oxbow.cli;
 
 import dev.oxbow.capture.DdlPolicy;
+import dev.oxbow.events.Format;
+import dev.oxbow.failure.Refusal;
 import dev.oxbow.job.Conduct;
 import dev.oxbow.job.Mode;
+import dev.oxbow.job.ReceiveRequest;
+import dev.oxbow.job.SendRequest;
 import dev.oxbow.job.SourceTime;
 import dev.oxbow.job.SyncRequest;
+import dev.oxbow.job.TrailOptions;
 import dev.oxbow.job.Until;
 import dev.oxbow.mongo.Side;
+import dev.oxbow.tunnel.Address;
 import java.time.Clock;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.Spec;
 
 /**
  * The options that describe a job. {@code check} takes the same as {@code sync}, so that it can
@@ -104,6 +116,37 @@ final class JobOptions {
   private String delay = "0";
 
   @Option(
+      names = "--trail",
+      paramLabel = "DIR",
+      description =
+          "Where changes wait for the target. Default: under $OXBOW_HOME. Set $OXBOW_TRAIL_KEY to"
+              + " encrypt them.")
+  private @Nullable String trail;
+
+  @Option(
+      names = "--trail-limit",
+      paramLabel = "SIZE",
+      description = "The most that they may take. Default: ${DEFAULT-VALUE}.")
+  private String trailLimit = TrailOptions.USUAL_LIMIT;
+
+  @Option(
+      names = "--format",
+      paramLabel = "trail|json|bson",
+      description =
+          "For a file: or kafka:// target: the trail for `oxbow receive` (default), or an event for"
+              + " each change.")
+  private @Nullable Format format;
+
+  @Option(
+      names = "--full-document",
+      description =
+          "Add to each update's event the document as the source has it when that is sent.")
+  private boolean wholeDocuments;
+
+  @Spec(Spec.Target.MIXEE)
+  private @Nullable CommandSpec command;
+
+  @Option(
       names = "--checkpoint",
       paramLabel = "URI",
       description =
@@ -112,27 +155,123 @@ final class JobOptions {
   private @Nullable String checkpoint;
 
   SyncRequest request() {
-    Clock clock = Clock.systemUTC();
+    refuse("only for a target that takes events", "--format", "--full-document");
     return new SyncRequest(
         Secrets.required(Side.SOURCE, pair.source),
         Secrets.required(Side.TARGET, pair.target),
         pair.selection(),
         name,
-        mode != null ? mode : refresh && until == null ? Mode.COPY : Mode.ALL,
-        from == null ? null : SourceTime.parse("--from", from, clock),
-        until == null ? new Until.Stopped() : Until.parse(until, clock),
+        mode(),
+        from(),
+        until(),
         strict,
         pair.parallelism,
-        new Conduct(
-            new DdlPolicy(ddl, drops == null ? ddl : drops),
-            pair.accounts,
-            Conduct.durationOf("--delay", delay),
-            pair.rate,
-            pair.maxLoad,
-            merge,
-            twoWay),
+        conduct(),
         refresh,
         adopt,
         Secrets.given(Side.CHECKPOINT, checkpoint).orElse(null));
+  }
+
+  /** Present if the target is not a MongoDB deployment. */
+  Optional<SendRequest> sendRequest() {
+    return Secrets.address(Side.TARGET, pair.target)
+        .map(target -> {
+          refuse(
+              "only for a job that reaches its target's MongoDB",
+              "--strict",
+              "--refresh",
+              "--adopt",
+              "--two-way",
+              "--merge",
+              "--delay",
+              "--checkpoint");
+          return new SendRequest(
+              Secrets.required(Side.SOURCE, pair.source),
+              target,
+              pair.selection(),
+              name,
+              mode(),
+              from(),
+              until(),
+              pair.parallelism,
+              conduct(),
+              format,
+              wholeDocuments);
+        });
+  }
+
+  ReceiveRequest receiveRequest() {
+    refuse(
+        "for the `oxbow sync` that writes the trail",
+        "--include",
+        "--exclude",
+        "--rename",
+        "--accounts",
+        "--mask-key",
+        "--rate",
+        "--max-load",
+        "--ddl",
+        "--drops",
+        "--from",
+        "--trail",
+        "--trail-limit",
+        "--format",
+        "--full-document");
+    refuse(
+        "only for a job that reaches its source",
+        "--refresh",
+        "--adopt",
+        "--two-way",
+        "--merge",
+        "--delay",
+        "--checkpoint");
+    Address source =
+        Secrets.address(Side.SOURCE, pair.source)
+            .orElseThrow(() ->
+                new Refusal(
+                    "A receiver reads a trail. Give --source one of file:DIR, oxbow://HOST:PORT and"
+                        + " kafka://BROKERS/TOPIC, or use `oxbow sync`."));
+    return new ReceiveRequest(
+        source,
+        Secrets.required(Side.TARGET, pair.target),
+        name,
+        mode(),
+        until(),
+        strict,
+        pair.parallelism);
+  }
+
+  private void refuse(String why, String... options) {
+    ParseResult given = Objects.requireNonNull(command).commandLine().getParseResult();
+    Stream.of(options)
+        .filter(given::hasMatchedOption)
+        .findFirst()
+        .ifPresent(option -> {
+          throw new Refusal(option + " is " + why + ". Leave it out.");
+        });
+  }
+
+  private Mode mode() {
+    return mode != null ? mode : refresh && until == null ? Mode.COPY : Mode.ALL;
+  }
+
+  private @Nullable SourceTime from() {
+    return from == null ? null : SourceTime.parse("--from", from, Clock.systemUTC());
+  }
+
+  private Until until() {
+    return until == null ? new Until.Stopped() : Until.parse(until, Clock.systemUTC());
+  }
+
+  private Conduct conduct() {
+    return new Conduct(
+        new DdlPolicy(ddl, drops == null ? ddl : drops),
+        pair.accounts,
+        Conduct.durationOf("--delay", delay),
+        pair.rate,
+        pair.maxLoad,
+        merge,
+        twoWay,
+        TrailOptions.of(trail, trailLimit));
   }
 }

@@ -24,6 +24,7 @@ import picocli.CommandLine.IVersionProvider;
       DemoCommand.class,
       CheckCommand.class,
       SyncCommand.class,
+      ReceiveCommand.class,
       StatusCommand.class,
       ListCommand.class,
       SteeringCommands.Pause.class,
@@ -34,6 +35,7 @@ import picocli.CommandLine.IVersionProvider;
       SwitchCommands.Unfence.class,
       SwitchCommands.Promote.class,
       ConflictsCommand.class,
+      TrailCommand.class,
       RemovalCommands.Reset.class,
       RemovalCommands.Remove.class,
       HelpCommand.class

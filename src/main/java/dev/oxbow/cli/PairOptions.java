@@ -24,7 +24,9 @@ final class PairOptions {
   @Option(
       names = "--target",
       paramLabel = "URI",
-      description = "The deployment to write, or to compare with. Default: $OXBOW_TARGET.")
+      description =
+          "The deployment to write, or to compare with. For sync also file:DIR, oxbow://, kafka://"
+              + " or https://. Default: $OXBOW_TARGET.")
   @Nullable String target;
 
   @Option(

@@ -2,8 +2,10 @@ package dev.oxbow.cli;
 
 import dev.oxbow.job.Home;
 import dev.oxbow.job.JobFiles;
+import dev.oxbow.job.Phase;
 import dev.oxbow.job.Removal;
 import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -22,7 +24,9 @@ final class RemovalCommands {
     @Override
     public Integer call() throws IOException, InterruptedException {
       JobFiles files = options.files();
-      options.removal(files).reset();
+      if (!options.forgetsSender(files)) {
+        options.removal(files).reset();
+      }
       System.out.println("Reset " + files.name() + ". The next sync starts from the beginning.");
       return ExitCode.DONE;
     }
@@ -45,7 +49,7 @@ final class RemovalCommands {
       JobFiles files = options.files();
       if (local) {
         Removal.forget(files);
-      } else {
+      } else if (!options.forgetsSender(files)) {
         options.removal(files).remove();
       }
       System.out.println("Removed " + files.name() + ". Its data stays on the target.");
@@ -64,6 +68,22 @@ final class RemovalCommands {
       return secrets.target != null && job.name != null
           ? Home.fromEnvironment().job(job.name)
           : job.find();
+    }
+
+    /** A sender's state is all on this machine. What it has sent stays where it is. */
+    boolean forgetsSender(JobFiles files) throws IOException, InterruptedException {
+      boolean sends = files.exists() && files.saved().sends();
+      if (sends) {
+        if (files.status().phase() != Phase.DONE && !files.isRunning()) {
+          asking.require(
+              List.of(
+                  "This deletes the trail of the job "
+                      + files.name()
+                      + ", with whatever it has not sent yet."));
+        }
+        Removal.forget(files);
+      }
+      return sends;
     }
 
     Removal removal(JobFiles files) {

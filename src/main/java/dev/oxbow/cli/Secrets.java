@@ -3,6 +3,7 @@ package dev.oxbow.cli;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Side;
+import dev.oxbow.tunnel.Address;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -12,9 +13,16 @@ final class Secrets {
 
   /** From the option, else from the environment, where other users' {@code ps} does not show it. */
   static Optional<Endpoint> given(Side side, @Nullable String option) {
-    return Optional.ofNullable(option)
-        .or(() -> Optional.ofNullable(System.getenv(variable(side))))
-        .map(uri -> Endpoint.parse(side, uri));
+    return textOf(side, option).map(uri -> Endpoint.parse(side, uri));
+  }
+
+  /** Present if what is given is not a MongoDB connection string. */
+  static Optional<Address> address(Side side, @Nullable String option) {
+    return textOf(side, option).flatMap(Address::parse);
+  }
+
+  private static Optional<String> textOf(Side side, @Nullable String option) {
+    return Optional.ofNullable(option).or(() -> Optional.ofNullable(System.getenv(variable(side))));
   }
 
   static Endpoint required(Side side, @Nullable String option) {

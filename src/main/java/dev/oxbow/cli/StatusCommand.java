@@ -33,7 +33,7 @@ final class StatusCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     JobFiles files = job.find();
     Status status = files.status();
-    if (status.cutover().done() && !status.running()) {
+    if (status.cutover().done() && !status.running() && !files.saved().receives()) {
       String saved = files.saved().source();
       status =
           LateWrites.shownIn(
@@ -81,6 +81,7 @@ final class StatusCommand implements Callable<Integer> {
                     : "STANDS on the "
                         + String.join(" and the ", status.cutover().fenced())
                         + "; `oxbow unfence` lifts it"),
+            List.of("Trail", Text.count(status.trail().bytes() >> 20) + " MB"),
             List.of("Checkpoint", time(status.checkpointTime(), status.checkpoint())),
             List.of("Oldest oplog", time(status.oldestOplogTime(), status.oldestOplog()))));
   }

@@ -20,7 +20,7 @@ final class SteeringCommands {
       JobFiles files = job.find();
       new Remote(files).pause();
       System.out.println(
-          "Paused " + files.name() + ". Resume it before the source's oplog runs out.");
+          "Paused " + files.name() + ". Its trail goes on taking the source's changes.");
       return ExitCode.DONE;
     }
   }
@@ -40,7 +40,9 @@ final class SteeringCommands {
         System.out.println("Resumed " + files.name() + ".");
         return ExitCode.DONE;
       }
-      return Foreground.run(secrets.request(files.saved(), null), new Asking());
+      return Foreground.run(
+          secrets.request(files.direct("Run the command that began it again.").saved(), null),
+          new Asking());
     }
   }
 

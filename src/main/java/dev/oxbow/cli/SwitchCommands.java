@@ -75,7 +75,11 @@ final class SwitchCommands {
               reverse,
               quiet == null ? null : Conduct.durationOf("--quiet", quiet),
               timeout == null ? null : Conduct.durationOf("--timeout", timeout));
-      JobFiles files = job.find();
+      JobFiles files =
+          job.find()
+              .direct(
+                  "Stop the writers, let both ends catch up, and run `oxbow promote` at the"
+                      + " receiver.");
       Answer answer;
       try (var progress = new Progress()) {
         var switching =

@@ -1,5 +1,7 @@
 package dev.oxbow.cli;
 
+import dev.oxbow.job.Home;
+import dev.oxbow.job.Send;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -16,6 +18,10 @@ final class SyncCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    return Foreground.run(options.request(), asking);
+    return options
+        .sendRequest()
+        .map(request ->
+            Foreground.run(reporter -> new Send(request, Home.fromEnvironment(), reporter)))
+        .orElseGet(() -> Foreground.run(options.request(), asking));
   }
 }

@@ -9,6 +9,7 @@ import dev.oxbow.job.JobFiles;
 import dev.oxbow.job.Json;
 import dev.oxbow.job.Mode;
 import dev.oxbow.job.SyncRequest;
+import dev.oxbow.job.TrailOptions;
 import dev.oxbow.job.Until;
 import dev.oxbow.job.Verification;
 import dev.oxbow.mongo.Side;
@@ -89,7 +90,8 @@ final class VerifyCommand implements Callable<Integer> {
           "A job is verified with its own selection, accounts and rate, and byte for byte. Leave"
               + " those options out, or give --source and --target in place of the job's name.");
     }
-    JobFiles files = job.find();
+    JobFiles files =
+        job.find().direct("Where both can be reached, verify them by --source and --target.");
     var secrets = new SavedSecrets();
     secrets.source = pair.source;
     secrets.target = pair.target;
@@ -106,7 +108,8 @@ final class VerifyCommand implements Callable<Integer> {
             pair.rate,
             pair.maxLoad,
             false,
-            false);
+            false,
+            TrailOptions.USUAL);
     var request =
         new SyncRequest(
             Secrets.required(Side.SOURCE, pair.source),

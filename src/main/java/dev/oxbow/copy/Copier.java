@@ -82,7 +82,7 @@ public final class Copier {
     work.addLast(() -> begin(target, size));
   }
 
-  private void begin(CopyTarget target, Catalog.Size size) {
+  private void begin(CopyTarget target, Catalog.Size size) throws InterruptedException {
     CollectionSpec spec = target.spec();
     var scan =
         new Scan(

@@ -152,7 +152,7 @@ final class RangeCopy {
    * One id twice in a row is either on two shards or on its way between them. Reading it again
    * tells which.
    */
-  private void doubtRepeated(List<Doc> documents) {
+  private void doubtRepeated(List<Doc> documents) throws InterruptedException {
     var repeated = new HashSet<Key>();
     Key previous = progress.last();
     for (Doc document : documents) {

@@ -11,6 +11,7 @@ import dev.oxbow.mongo.Deployment;
 import dev.oxbow.select.Reshaper;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 
@@ -22,7 +23,8 @@ public final class Strays {
   static void doubt(Scan scan, Throttle throttle) throws InterruptedException {
     scan.target()
         .forEachEarlier(keys -> {
-          Catalog.underCurrentName(
+          Optional<Set<Key>> strays =
+              Catalog.underCurrentName(
                   scan.name(),
                   name ->
                       among(
@@ -30,8 +32,8 @@ public final class Strays {
                           scan.source(),
                           new Namespace(scan.name().database(), name),
                           scan.reshaper(),
-                          scan::guarded))
-              .ifPresent(scan.target()::doubt);
+                          scan::guarded));
+          scan.target().doubt(strays.orElse(Set.of()));
           throttle.pay(keys.size(), keys.stream().mapToLong(Key::size).sum());
         });
   }

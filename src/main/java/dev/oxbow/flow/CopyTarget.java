@@ -18,7 +18,7 @@ public interface CopyTarget {
   /** The ranges as they were last saved; none before they are planned. */
   List<Range> ranges();
 
-  void plan(List<Range> ranges);
+  void plan(List<Range> ranges) throws InterruptedException;
 
   /** For the progress display. */
   void expect(long documents);
@@ -33,7 +33,7 @@ public interface CopyTarget {
   void forEachEarlier(Batch<Key> action) throws InterruptedException;
 
   /** Puts keys on record as dirty. */
-  void doubt(Collection<Key> keys);
+  void doubt(Collection<Key> keys) throws InterruptedException;
 
   RangeWriter writer(int index, Range range);
 

@@ -1,6 +1,7 @@
 package dev.oxbow.flow;
 
 import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
 import java.time.Instant;
 
 /**
@@ -10,9 +11,15 @@ import java.time.Instant;
  * @param timestamp when the oplog is read directly, that of an entry that exists, which is how a
  *     gap in history is noticed
  * @param operations how many of that entry's operations lie behind this point
+ * @param serial a place in a received trail, where many records can share one point; else zero
  */
-public record Position(long timestamp, int operations) implements Comparable<Position> {
+public record Position(long timestamp, int operations, long serial)
+    implements Comparable<Position> {
   private static final int ALL = Integer.MAX_VALUE;
+
+  public Position(long timestamp, int operations) {
+    this(timestamp, operations, 0);
+  }
 
   public static Position before(long timestamp) {
     return new Position(timestamp, 0);
@@ -23,7 +30,8 @@ public record Position(long timestamp, int operations) implements Comparable<Pos
   }
 
   public static Position fromDoc(Doc stored) {
-    return new Position(stored.get("ts").asLong(), stored.get("operations").asInt());
+    return new Position(
+        stored.get("ts").asLong(), stored.get("operations").asInt(), stored.number("serial"));
   }
 
   public static Instant timeOf(long timestamp) {
@@ -53,12 +61,17 @@ public record Position(long timestamp, int operations) implements Comparable<Pos
   }
 
   public Doc toDoc() {
-    return Doc.builder().putTimestamp("ts", timestamp).put("operations", operations).build();
+    DocBuilder doc = Doc.builder().putTimestamp("ts", timestamp).put("operations", operations);
+    return (serial == 0 ? doc : doc.put("serial", serial)).build();
   }
 
   @Override
   public int compareTo(Position other) {
     int byTime = Long.compareUnsigned(timestamp, other.timestamp);
-    return byTime != 0 ? byTime : Integer.compare(operations, other.operations);
+    return byTime != 0
+        ? byTime
+        : operations != other.operations
+            ? Integer.compare(operations, other.operations)
+            : Long.compare(serial, other.serial);
   }
 }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param earlier for a refresh, those that it had
  * @param losses what a refresh deletes on a scale that needs the operator's consent
  * @param reversal present if the job begins by turning around
+ * @param afresh whether any checkpoint that it has is to be replaced
  */
 record Admission(
     JobRecord job,
@@ -21,4 +22,5 @@ record Admission(
     List<CollectionRecord> earlier,
     List<String> losses,
     List<String> notices,
-    @Nullable Reversal reversal) {}
+    @Nullable Reversal reversal,
+    boolean afresh) {}

@@ -27,10 +27,19 @@ public record Conduct(
     @Nullable String rate,
     int maxLoad,
     boolean merge,
-    boolean twoWay) {
+    boolean twoWay,
+    TrailOptions trail) {
   public static final int USUAL_MAX_LOAD = 100;
   public static final Conduct USUAL =
-      new Conduct(DdlPolicy.APPLY_ALL, null, Duration.ZERO, null, USUAL_MAX_LOAD, false, false);
+      new Conduct(
+          DdlPolicy.APPLY_ALL,
+          null,
+          Duration.ZERO,
+          null,
+          USUAL_MAX_LOAD,
+          false,
+          false,
+          TrailOptions.USUAL);
 
   public Conduct {
     if (maxLoad < 0) {
@@ -84,7 +93,8 @@ public record Conduct(
 
   /** For the way back, which carries the accounts that this way did. */
   Conduct reversed(Selection forward) {
-    return new Conduct(ddl, accountsFor(forward), Duration.ZERO, rate, maxLoad, false, false);
+    return new Conduct(
+        ddl, accountsFor(forward), Duration.ZERO, rate, maxLoad, false, false, trail);
   }
 
   Accounts.Choice accountsFor(Selection selection) {

@@ -114,7 +114,7 @@ final class Cutover {
               try {
                 gate.close();
                 if (watch.isConsistent()) {
-                  TwoWayRun.begin(setting);
+                  TwoWayRun.prepare(setting);
                 }
               } finally {
                 gate.open();

@@ -70,6 +70,9 @@ record Ends(
     // job away.
     List<JobRecord> jobs = Ledger.jobs(target);
     JobRecord stored = jobs.stream().filter(job -> job.name().equals(name)).findAny().orElse(null);
+    if (stored != null && stored.trail().isPresent()) {
+      throw nameTaken(name);
+    }
     for (JobRecord job :
         stored != null ? List.of(stored) : chosenName == null ? jobs : List.<JobRecord>of()) {
       if (from.replaces(job.source())) {
@@ -135,19 +138,32 @@ record Ends(
 
   /** After an outage, either address may have another deployment behind it. */
   void requireUnchanged() {
+    requireSameSource();
+    requireSame(target, targetIdentity, targetReplaced(name));
+  }
+
+  void requireSameSource() {
+    requireSame(source, sourceIdentity, sourceReplaced(name));
+  }
+
+  static void requireSame(Deployment deployment, Identity pinned, String otherwise) {
     try {
-      if (!Topology.identify(source).isSameAs(sourceIdentity)) {
-        throw new Halt(sourceReplaced(name));
-      }
-      if (!Topology.identify(target).isSameAs(targetIdentity)) {
-        throw new Halt(targetReplaced(name));
+      if (!Topology.identify(deployment).isSameAs(pinned)) {
+        throw new Halt(otherwise);
       }
     } catch (Refusal notItself) {
       throw new Setback(String.valueOf(notItself.getMessage()));
     }
   }
 
-  private static String defaultName(Identity source, Identity target) {
+  /** What was spooled under other terms is of no use. */
+  UUID trailId(JobRecord job) {
+    return UUID.nameUUIDFromBytes(
+        (sourceIdentity.id() + targetIdentity.id() + name + job.feed() + job.surveyedAt())
+            .getBytes(StandardCharsets.UTF_8));
+  }
+
+  static String defaultName(Identity source, Identity target) {
     String pair =
         UUID.nameUUIDFromBytes((source.id() + target.id()).getBytes(StandardCharsets.UTF_8))
             .toString();
@@ -159,7 +175,7 @@ record Ends(
     return word.isEmpty() ? "rs" : word.substring(0, Math.min(word.length(), LONGEST_SET_NAME));
   }
 
-  private static String sourceReplaced(String job) {
+  static String sourceReplaced(String job) {
     return "The source was replaced: it has the address, but not the identity, of the deployment"
         + " that the job "
         + job
@@ -169,7 +185,7 @@ record Ends(
         + "` and start over.";
   }
 
-  private static String targetReplaced(String job) {
+  static String targetReplaced(String job) {
     return "The target was replaced: it has the address, but not the identity, of the deployment"
         + " that the job "
         + job
@@ -178,7 +194,7 @@ record Ends(
         + "` and start over.";
   }
 
-  private static Refusal nameTaken(String name) {
+  static Refusal nameTaken(String name) {
     return new Refusal(
         "The job "
             + name

@@ -23,7 +23,7 @@ public final class Fences {
    */
   public static Answer liftAll(JobFiles files, Function<Side, Endpoint> endpoints)
       throws IOException, InterruptedException {
-    if (files.isRunning()) {
+    if (files.isRunning() && !files.saved().sends() && !files.saved().receives()) {
       return new Mailbox(files).send(new Order.Unfence(), _ -> {});
     }
     var lines = new ArrayList<String>();

@@ -2,12 +2,14 @@ package dev.oxbow.job;
 
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.ledger.Lease;
+import dev.oxbow.trail.Segments;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
+import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -15,6 +17,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -33,6 +36,14 @@ public record JobFiles(String name, Path directory) {
 
   public boolean exists() {
     return Files.exists(directory.resolve("job.json"));
+  }
+
+  /** Refuses a job that is one end of a tunnel, with what to do instead. */
+  public JobFiles direct(String instead) {
+    if (saved().sends() || saved().receives()) {
+      throw new Refusal("The job " + name + " reaches only one deployment. " + instead);
+    }
+    return this;
   }
 
   public SavedJob saved() {
@@ -180,6 +191,19 @@ public record JobFiles(String name, Path directory) {
   }
 
   void delete() throws IOException {
+    Path trail =
+        savedIfAny()
+            .map(job -> job.conduct().trail())
+            .orElse(TrailOptions.USUAL)
+            .directoryFor(this);
+    for (Path place : List.of(trail, TrailOptions.USUAL.directoryFor(this))) {
+      Segments.ofTrail(place).deleteAll();
+      try {
+        Files.deleteIfExists(place);
+      } catch (DirectoryNotEmptyException _) {
+        // What else is there is not the job's.
+      }
+    }
     try (Stream<Path> files = Files.list(directory)) {
       for (Path file : files.toList()) {
         Files.deleteIfExists(file);

@@ -16,6 +16,7 @@ import dev.oxbow.ledger.CollectionRecord.Origin;
 import dev.oxbow.ledger.CollectionRecord.Stage;
 import dev.oxbow.mongo.Catalog;
 import dev.oxbow.mongo.Commands;
+import dev.oxbow.mongo.Release;
 import dev.oxbow.select.Reshaper;
 import dev.oxbow.select.Selection;
 import java.util.ArrayList;
@@ -181,7 +182,7 @@ final class Placement {
    * is undone.
    */
   List<CollectionRecord> toRefresh(
-      List<CollectionSpec> collections, List<CollectionRecord> earlier) {
+      List<CollectionSpec> collections, List<CollectionRecord> earlier, boolean healing) {
     var left = new LinkedHashMap<List<Namespace>, CollectionRecord>();
     earlier.stream()
         .filter(this::isInPlace)
@@ -189,11 +190,18 @@ final class Placement {
     var records = new ArrayList<CollectionRecord>();
     for (CollectionSpec spec : collections) {
       CollectionRecord old = left.remove(slotOf(spec));
-      records.add(old == null ? toCopy(spec) : again(spec, old));
+      records.add(old == null ? toCopy(spec) : again(spec, old, healing));
     }
     for (CollectionRecord gone : left.values()) {
       if (gone.stage() == Stage.KEPT
           || preflight.request.conduct().ddl().drops() != DdlPolicy.Action.APPLY) {
+        records.add(gone.at(Stage.KEPT));
+      } else if (healing) {
+        findings.warn(
+            TOPIC,
+            "The source no longer has "
+                + gone.spec().sourceName()
+                + ". The target keeps it; drop it there if it is not needed.");
         records.add(gone.at(Stage.KEPT));
       } else if (gone.origin() != Origin.ADOPTED && !gone.spec().isView()) {
         losses.add(Undo.describe(gone) + ", as the selection no longer has it");
@@ -214,11 +222,13 @@ final class Placement {
         .isPresent();
   }
 
-  private CollectionRecord again(CollectionSpec spec, CollectionRecord old) {
+  private CollectionRecord again(CollectionSpec spec, CollectionRecord old, boolean healing) {
     boolean alike =
         Vacancy.haveSameOptions(existing(spec.namespace()).orElseThrow().options(), spec.options())
             && spec.shardKey().equals(old.spec().shardKey());
-    if (alike && !spec.isCapped()) {
+    if (alike
+        && (!spec.isCapped()
+            || (healing && preflight.ends.target().server().isAtLeast(Release.V6_0)))) {
       if (!spec.isView() && old.origin() != Origin.MERGED && isMostlyGone(spec)) {
         losses.add(mostlyGone(spec));
       }
@@ -232,7 +242,7 @@ final class Placement {
       return toCopy(spec);
     }
     // Only a new copy gives a capped collection its order.
-    if (!spec.isView() && (!alike || isMostlyGone(spec))) {
+    if (!spec.isView() && (!alike || healing || isMostlyGone(spec))) {
       losses.add("drop " + spec.namespace() + " and copy it again");
     }
     return new CollectionRecord(spec, null, Origin.CREATED, firstStage(spec));

@@ -3,6 +3,7 @@ package dev.oxbow.job;
 import dev.oxbow.apply.Vacancy;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.capture.Feed;
+import dev.oxbow.capture.Spool;
 import dev.oxbow.capture.Survey;
 import dev.oxbow.check.Features;
 import dev.oxbow.check.Findings;
@@ -12,6 +13,7 @@ import dev.oxbow.check.SelectionCheck;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.Namespace;
+import dev.oxbow.flow.Position;
 import dev.oxbow.ledger.Checkpoint;
 import dev.oxbow.ledger.Handover;
 import dev.oxbow.ledger.JobRecord;
@@ -77,9 +79,31 @@ public final class Preflight {
             : Feed.best(ends.source());
     var preflight = new Preflight(request, ends, home, findings, feed);
     preflight.checkRequest();
-    return stored != null && checkpoint != null && resuming
-        ? new ResumeCheck(preflight, stored).admit(checkpoint)
-        : new StartCheck(preflight).admit();
+    if (stored == null || checkpoint == null || !resuming) {
+      return new StartCheck(preflight).admit();
+    }
+    Admission resumed = new ResumeCheck(preflight, stored).admit(checkpoint);
+    if (!findings.messages(Findings.Severity.BLOCKER).isEmpty()) {
+      return resumed;
+    }
+    long needed =
+        Spool.reachOf(
+                request.conduct().trail().placeFor(home.job(ends.name())),
+                ends.trailId(stored),
+                checkpoint.position())
+            .timestamp();
+    if (request.mayHeal() && ends.ledger().handover().isEmpty() && feed.hasOutrun(needed)) {
+      return new StartCheck(preflight).heal(stored, needed);
+    }
+    feed.requireHistoryFrom(needed);
+    findings.ok(
+        "resume",
+        "The job "
+            + stored.name()
+            + " can go on from "
+            + Position.describe(checkpoint.position().timestamp())
+            + ".");
+    return resumed;
   }
 
   private static void requireStillOurs(SyncRequest request, Ends ends, Handover handover) {

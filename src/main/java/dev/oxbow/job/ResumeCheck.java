@@ -13,10 +13,7 @@ import dev.oxbow.select.Shape;
 import java.io.IOException;
 import java.util.List;
 
-/**
- * Checks that a request continues the job that the target has, and that the source can still serve
- * it.
- */
+/** Checks that a request continues the job that the target has. */
 final class ResumeCheck {
   private static final String TOPIC = "resume";
 
@@ -40,10 +37,6 @@ final class ResumeCheck {
     checkTimes(checkpoint);
     boolean widened = !request.scope(job.scope().widened()).equals(job.scope()) && checkSelection();
     String at = Position.describe(checkpoint.position().timestamp());
-    if (findings.messages(Findings.Severity.BLOCKER).isEmpty()) {
-      preflight.feed.requireHistoryFrom(checkpoint.position().timestamp());
-      findings.ok(TOPIC, "The job " + job.name() + " can go on from " + at + ".");
-    }
     return new Admission(
         job.within(request.scope(widened || job.scope().widened())),
         checkpoint.position(),
@@ -51,7 +44,8 @@ final class ResumeCheck {
         List.of(),
         List.of(),
         List.of("Resuming the job " + job.name() + " from " + at + "."),
-        null);
+        null,
+        false);
   }
 
   static void requireSameMerge(SyncRequest request, JobRecord job, Findings findings) {

@@ -9,7 +9,9 @@ import dev.oxbow.apply.Undo;
 import dev.oxbow.apply.WindowSize;
 import dev.oxbow.capture.Capture;
 import dev.oxbow.capture.Feed;
+import dev.oxbow.capture.Spool;
 import dev.oxbow.capture.Standing;
+import dev.oxbow.capture.Supply;
 import dev.oxbow.capture.Throttle;
 import dev.oxbow.copy.Copier;
 import dev.oxbow.failure.Setback;
@@ -23,12 +25,10 @@ import dev.oxbow.ledger.Entries;
 import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
-import dev.oxbow.mongo.Session;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * One attempt at a one-way job: it wires the stages together from what the ledger holds. So a lost
  * connection and a {@code kill -9} are recovered from by the same code.
  */
-final class Run implements Work {
+final class Run extends Work {
   private static final Duration LOOK_FOR_REPAIRS_EVERY = Duration.ofMillis(500);
   private static final long QUEUE_BYTES = 24 << 20;
 
@@ -58,6 +58,7 @@ final class Run implements Work {
       Lease lease,
       Lease.Holder holder,
       JobFiles files,
+      Spool spool,
       Accounts accounts,
       WindowSize windowSize,
       Throttle throttle,
@@ -82,24 +83,23 @@ final class Run implements Work {
   private final Setting setting;
   private final SyncRequest request;
   private final Ledger ledger;
-  private final Crew crew = new Crew();
-  private final List<Session> sessions = new CopyOnWriteArrayList<>();
-  private volatile @Nullable Capture capture;
+
+  private final Watch watch;
+
   private volatile @Nullable Applier underWay;
   private final CountDownLatch applied = new CountDownLatch(1);
-  private volatile boolean ending;
+
   private volatile boolean draining;
-  private volatile boolean goalReached;
-  private volatile boolean over;
 
   /**
    * @param afterSetback whether the deployments may have changed since they were last checked
    */
-  Run(Setting setting, boolean afterSetback) {
+  Run(Setting setting, Watch watch, boolean afterSetback) {
+    this.watch = watch;
     this.setting = setting;
     this.request = setting.request;
     this.ledger = setting.ledger;
-    crew.start(() -> {
+    begin(() -> {
       if (afterSetback) {
         setting.ends.requireUnchanged();
       }
@@ -108,31 +108,21 @@ final class Run implements Work {
       } finally {
         applied.countDown();
       }
-      over = true;
     });
   }
 
   private List<Entries> openLedger() throws InterruptedException {
-    for (int i = 0; i <= request.parallelism(); i++) {
-      sessions.add(ledger.target().openSession());
-    }
-    if (ledger.checkpoint().isEmpty()) {
-      ledger.createTables();
-    }
-    long epoch = setting.lease.beginEpoch(sessions, request.parallelism());
-    List<Entries> entries =
-        sessions.stream().map(session -> new Entries(ledger, session, epoch)).toList();
-    ledger.redo();
+    List<Entries> entries = open(ledger, setting.lease, request.parallelism());
     if (!setting.begun.get()) {
-      begin(entries.getFirst(), setting.admission);
+      record(entries.getFirst(), setting.admission);
       Reversal.retireForward(setting.ends);
       setting.begun.set(true);
     }
     return entries;
   }
 
-  private void begin(Entries entries, Admission admission) throws InterruptedException {
-    Checkpoint saved = request.refresh() ? null : ledger.checkpoint().orElse(null);
+  private void record(Entries entries, Admission admission) throws InterruptedException {
+    Checkpoint saved = admission.afresh() ? null : ledger.checkpoint().orElse(null);
     if (saved != null && admission.job().equals(setting.ends.stored())) {
       return;
     }
@@ -176,8 +166,16 @@ final class Run implements Work {
                 setting.files.directory(),
                 budget,
                 setting.windowSize));
-    var reader = new Capture(feed, captureSettings(applier), setting.throttle, queue);
-    capture = reader;
+    var reader =
+        new Capture(
+            feed,
+            feed.kind() == Feed.Kind.NONE
+                ? Supply.direct(feed, request.selection())
+                : setting.spool,
+            captureSettings(applier),
+            setting.throttle,
+            queue);
+    atClose(reader::close);
     applier.recover(reader::restore);
     var feedback = new Applier.Feedback(reader::drifted, setting.warnings);
     var copier =
@@ -256,7 +254,8 @@ final class Run implements Work {
         job.surveyedAt(),
         job.scope().widened(),
         job.scope().merge(),
-        request.until() instanceof Until.Time(SourceTime until) ? until.last() : Long.MAX_VALUE,
+        false,
+        request.until().lastTimestamp(),
         // A copy is of the present, and can only become consistent at the present.
         () -> applier.checkpoint().wasConsistent() ? request.conduct().delay() : Duration.ZERO,
         setting.files.directory().resolve("dirty-keys"),
@@ -264,7 +263,7 @@ final class Run implements Work {
   }
 
   @Override
-  public boolean showIn(Watch watch) {
+  boolean show() {
     Applier applier = underWay;
     if (applier != null) {
       watch.follow(applier);
@@ -273,35 +272,10 @@ final class Run implements Work {
   }
 
   @Override
-  public void end() {
-    ending = true;
-  }
-
-  @Override
-  public boolean await(Duration patience) throws InterruptedException {
-    var _ = crew.await(patience);
-    return over;
-  }
-
-  @Override
-  public boolean hasReachedGoal() {
-    return over && goalReached;
-  }
-
-  @Override
-  public void drain(Duration patience) throws InterruptedException {
+  void drain(Duration patience) throws InterruptedException {
     draining = true;
     if (underWay != null) {
       var _ = applied.await(patience.toMillis(), TimeUnit.MILLISECONDS);
     }
-  }
-
-  @Override
-  public void close() {
-    crew.close();
-    if (capture != null) {
-      capture.close();
-    }
-    sessions.forEach(Session::close);
   }
 }

@@ -5,6 +5,7 @@ import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Identity;
 import dev.oxbow.mongo.Side;
 import dev.oxbow.select.Selection;
+import dev.oxbow.tunnel.Address;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -79,8 +80,50 @@ public record SavedJob(
         null,
         false,
         SyncRequest.DEFAULT_PARALLELISM,
-        new Conduct(usual.ddl(), null, usual.delay(), null, usual.maxLoad(), scope.merge(), false),
+        new Conduct(
+            usual.ddl(),
+            null,
+            usual.delay(),
+            null,
+            usual.maxLoad(),
+            scope.merge(),
+            false,
+            usual.trail()),
         null);
+  }
+
+  /** For one end of a tunnel, which only its own command can run again. */
+  static SavedJob ofTunnelEnd(
+      String name,
+      Object source,
+      Object target,
+      Identity sourceIdentity,
+      Identity targetIdentity,
+      Conduct conduct) {
+    return new SavedJob(
+        FORMAT,
+        name,
+        source.toString(),
+        target.toString(),
+        sourceIdentity,
+        targetIdentity,
+        List.of(),
+        List.of(),
+        List.of(),
+        Mode.ALL,
+        null,
+        false,
+        1,
+        conduct,
+        null);
+  }
+
+  public boolean sends() {
+    return Address.parse(target).isPresent();
+  }
+
+  public boolean receives() {
+    return Address.parse(source).isPresent();
   }
 
   /** Without the key for its masks. */

@@ -66,11 +66,14 @@ final class StartCheck {
     Position start =
         reversal != null
             ? reversal.start()
-            : from == null ? Position.after(found.began()) : startOf(from, found.began());
+            : from == null ? Position.after(found.began()) : startOf(feed, from, found.began());
+    if (from != null) {
+      notices.add("--from is " + from + ".");
+    }
     var placement = new Placement(preflight);
     List<CollectionRecord> collections;
     if (from == null && reversal == null) {
-      collections = placement.toRefresh(found.collections(), earlier);
+      collections = placement.toRefresh(found.collections(), earlier, false);
     } else {
       Survey.Reshuffle reshuffle = preflight.survey.reshuffleBetween(start.timestamp(), found.at());
       collections =
@@ -97,7 +100,42 @@ final class StartCheck {
             feed.kind().name(),
             from == null ? null : new JobRecord.From(from.text(), from.first()),
             found.at());
-    return new Admission(job, start, collections, earlier, placement.losses, notices, reversal);
+    return new Admission(
+        job, start, collections, earlier, placement.losses, notices, reversal, true);
+  }
+
+  /**
+   * Begins a job again whose history is gone, by comparing the two sides. It drops no collection
+   * unasked.
+   */
+  Admission heal(JobRecord stored, long lostFrom) throws InterruptedException {
+    List<CollectionRecord> earlier = preflight.ledger.collections();
+    Survey.Result found = preflight.survey.take();
+    found.obstacles().forEach(obstacle -> findings.block("collections", obstacle));
+    var placement = new Placement(preflight);
+    List<CollectionRecord> collections = placement.toRefresh(found.collections(), earlier, true);
+    findings.warn(
+        "history",
+        "The source no longer has the history from "
+            + Position.describe(lostFrom)
+            + ". The job heals by itself: it compares both sides, and writes only what differs.");
+    var job =
+        new JobRecord(
+            stored.name(),
+            stored.source(),
+            request.scope(false),
+            stored.feed(),
+            stored.from(),
+            found.at());
+    return new Admission(
+        job,
+        Position.after(found.began()),
+        collections,
+        earlier,
+        placement.losses,
+        List.of(),
+        null,
+        true);
   }
 
   /** Two jobs in opposite directions would each apply the other's writes again. */
@@ -119,7 +157,7 @@ final class StartCheck {
     }
   }
 
-  private Position startOf(SourceTime from, long surveyBegan) {
+  static Position startOf(Feed feed, SourceTime from, long surveyBegan) {
     Instant now = feed.now();
     if (Position.timeOf(from.first()).isAfter(now.plusSeconds(1))) {
       throw new Refusal(
@@ -141,7 +179,7 @@ final class StartCheck {
               + ". The changes in between are gone. Fill the target from a newer backup, or empty"
               + " it and use --mode all.");
     }
-    notices.add("--from is " + from + ".");
+
     return feed.before(from.first())
         .filter(first -> first.timestamp() <= surveyBegan)
         .orElse(Position.after(surveyBegan));

@@ -1,7 +1,12 @@
 package dev.oxbow.job;
 
+import dev.oxbow.flow.Position;
 import dev.oxbow.verify.Verdict;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,12 +38,20 @@ public record Status(
     @Nullable Verification verification,
     Cutover cutover,
     @Nullable Long conflicts,
+    Spooled trail,
     List<Collection> collections) {
   static final int FORMAT = 1;
 
   /** One collection's part in it. */
   public record Collection(
       String namespace, Phase phase, long copied, long total, long applied, long dirtyKeys) {}
+
+  /**
+   * The job's own trail.
+   *
+   * @param headroomSeconds how far its end lies from the start of the source's oplog
+   */
+  public record Spooled(long bytes, @Nullable Long headroomSeconds) {}
 
   /**
    * The latest verification.
@@ -100,7 +113,56 @@ public record Status(
         null,
         Cutover.NOT_RUNNING,
         null,
+        new Spooled(0, null),
         List.of());
+  }
+
+  /** For one end of a tunnel. Its phase is that of its slowest collection. */
+  static Status ofTunnelEnd(
+      String name,
+      Hindrance hindrance,
+      Optional<String> stall,
+      @Nullable Duration lag,
+      boolean consistent,
+      long applied,
+      Position position,
+      Warnings warnings,
+      Spooled trail,
+      List<Collection> collections) {
+    Optional<Collection> slowest =
+        collections.stream()
+            .min(Comparator.comparing(Collection::phase))
+            .filter(one -> one.phase != Phase.FOLLOWING);
+    String waitingOn =
+        Stream.concat(hindrance.reason().stream(), stall.stream())
+            .reduce((one, other) -> one + ", and " + other)
+            .or(() -> slowest.map(one -> one.namespace + ", which is " + one.phase))
+            .orElse("new changes");
+    return new Status(
+        FORMAT,
+        name,
+        hindrance.paused ? Phase.PAUSED : slowest.map(Collection::phase).orElse(Phase.FOLLOWING),
+        true,
+        lag == null ? null : lag.toMillis() / 1000.0,
+        consistent,
+        false,
+        waitingOn,
+        collections.stream().mapToLong(Collection::copied).sum(),
+        collections.stream().mapToLong(Collection::total).sum(),
+        applied,
+        collections.stream().mapToLong(Collection::dirtyKeys).sum(),
+        0,
+        Position.text(position.timestamp()),
+        Position.timeOf(position.timestamp()).toString(),
+        null,
+        null,
+        Instant.now().toString(),
+        warnings.latest(),
+        null,
+        Cutover.waitingOn("a job that reaches both deployments"),
+        null,
+        trail,
+        collections.stream().sorted(Comparator.comparing(Collection::namespace)).toList());
   }
 
   /** The same figures, at a time when nothing measures the lag. */
@@ -129,6 +191,7 @@ public record Status(
         verification,
         Cutover.NOT_RUNNING,
         conflicts,
+        trail,
         collections);
   }
 
@@ -156,6 +219,7 @@ public record Status(
         latest,
         standing,
         conflicts,
+        trail,
         collections);
   }
 }

@@ -4,12 +4,10 @@ import dev.oxbow.failure.Halt;
 import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.Crew;
 import dev.oxbow.job.JobFiles.Wish;
-import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.ServerError;
 import dev.oxbow.mongo.Side;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,81 +24,61 @@ final class Supervisor {
   private static final Duration LONGEST_BACKOFF = Duration.ofSeconds(10);
   private static final Duration HEALTHY_AFTER = Duration.ofSeconds(10);
 
-  private final Run.Setting setting;
+  private final Duty duty;
+  private final Gate gate;
+  private final Hindrance hindrance;
+  private final Terms terms;
   private final JobFiles files;
-  private final Gate gate = new Gate();
-  private final Auditor auditor;
-  private final Cutover cutover;
-  private final Desk desk;
   private final Reporter reporter;
   private final BooleanSupplier interrupted;
-  private final Watch watch;
-  private final @Nullable CheckpointMirror mirror;
   private final Crew keepers = new Crew();
   private final long startedNanos = System.nanoTime();
   private long publishedNanos = startedNanos - PUBLISH_EVERY.toNanos();
   private Wish wish = Wish.RUN;
   private Duration backoff = FIRST_BACKOFF;
-  private @Nullable String setback;
+
+  /**
+   * What it needs to know of any job.
+   *
+   * @param hasGoal whether there is work to finish, as opposed to following until it is stopped
+   */
+  record Terms(JobFiles files, Until until, boolean hasGoal, Warnings warnings) {
+    /** How a sync that ended with this status went. */
+    Outcome outcomeOf(Status last) {
+      return new Outcome(
+          last, last.phase() == Phase.DONE || (!hasGoal && until instanceof Until.Stopped));
+    }
+  }
 
   /**
    * @param interrupted whether the process has been asked to end, as by Ctrl-C
    */
-  Supervisor(Run.Setting setting, Reporter reporter, BooleanSupplier interrupted) {
-    this.setting = setting;
-    this.files = setting.files();
+  Supervisor(Duty duty, Terms terms, Reporter reporter, BooleanSupplier interrupted) {
+    this.duty = duty;
+    this.terms = terms;
     this.reporter = reporter;
     this.interrupted = interrupted;
-    this.watch = new Watch(setting);
-    auditor = new Auditor(setting, watch);
-    cutover = new Cutover(setting, watch, auditor, gate);
-    desk = new Desk(auditor, cutover, gate);
-    Endpoint elsewhere = setting.request().mirror();
-    this.mirror =
-        elsewhere == null
-            ? null
-            : new CheckpointMirror(elsewhere, setting.ends().name(), setting.warnings());
-  }
-
-  Desk desk() {
-    return desk;
-  }
-
-  /** The request that the job goes on with, if its cutover was asked to turn it around. */
-  Optional<SyncRequest> wayBack() {
-    return cutover.wayBack();
+    gate = duty.gate();
+    hindrance = duty.hindrance();
+    files = terms.files;
   }
 
   /** Returns the last status, whose phase is {@code done} or {@code paused}. */
   Status supervise() throws IOException, InterruptedException {
-    try (mirror;
-        keepers) {
-      keepers.start(setting.lease()::keep);
-      keepers.start(watch::measure);
-      keepers.start(() -> setting.throttle().watch(setting.warnings()));
-      if (mirror != null) {
-        keepers.start(() -> mirror.follow(watch::checkpoint));
-      }
-      keepers.start(() -> new Mailbox(files).serve(desk, keepers));
-      if (!setting.request().hasGoal() && setting.request().conduct().delay().isZero()) {
-        keepers.start(auditor::follow);
-      }
+    try (keepers) {
+      duty.keep(keepers);
       boolean done = false;
       for (boolean first = true; !done && wish != Wish.STOP; first = false) {
         done = attempt(!first);
         while (!done && (gate.holds() || (wish == Wish.PAUSE && !gate.isEnded()))) {
-          watch.setHold(wish == Wish.PAUSE, setback);
+          hindrance.paused = wish == Wish.PAUSE;
           idle();
         }
         done |= gate.isEnded();
-        watch.setHold(false, setback);
+        hindrance.paused = false;
       }
-      if (mirror != null) {
-        watch.checkpoint().ifPresent(mirror::write);
-      }
-      Status last = status();
-      boolean timeServed =
-          isTimeUp() && last.phase() == Phase.FOLLOWING && !setting.request().hasGoal();
+      Status last = duty.status();
+      boolean timeServed = isTimeUp() && last.phase() == Phase.FOLLOWING && !terms.hasGoal;
       return done || timeServed
           ? finish(Phase.DONE, null)
           : finish(
@@ -119,31 +97,25 @@ final class Supervisor {
   private boolean attempt(boolean again) throws IOException, InterruptedException {
 
     try {
-      boolean twoWay = setting.twoWay().get();
       boolean reached;
-      try (Work work = twoWay ? new TwoWayRun(setting) : new Run(setting, again)) {
+      try (Work work = duty.start(again)) {
         reached = attend(work);
       }
-      if (reached && !twoWay && setting.request().conduct().twoWay()) {
-        TwoWayRun.begin(setting);
-        return false;
-      }
-      return reached;
+      return reached && duty.concludes();
     } catch (Setback lost) {
       if (lost.isRoutine()) {
         return false;
       }
-      setback = lost.getMessage();
+      hindrance.setback = lost.getMessage();
     } catch (ServerError failed) {
       // The next run checks the target's collections, and can say which one is not what it was.
       if (!failed.isPassing() && !failed.isWrongCollection()) {
         throw failed;
       }
-      setback = failed.getMessage();
+      hindrance.setback = failed.getMessage();
     }
 
-    watch.setHold(false, setback);
-    reporter.notice("Retrying in " + backoff.toMillis() / 1000.0 + " s: " + setback);
+    reporter.notice("Retrying in " + backoff.toMillis() / 1000.0 + " s: " + hindrance.setback);
     for (long since = System.nanoTime(); wish == Wish.RUN && !elapsed(since, backoff); ) {
       idle();
     }
@@ -156,10 +128,9 @@ final class Supervisor {
     long underWaySince = 0;
     long endingSince = 0;
     while (!await(work)) {
-      if (underWaySince == 0 && work.showIn(watch)) {
+      if (underWaySince == 0 && work.show()) {
         underWaySince = System.nanoTime();
-        setback = null;
-        watch.setHold(false, null);
+        hindrance.setback = null;
       } else if (underWaySince != 0 && elapsed(underWaySince, HEALTHY_AFTER)) {
         backoff = FIRST_BACKOFF;
       }
@@ -172,7 +143,7 @@ final class Supervisor {
         return false;
       }
     }
-    var _ = work.showIn(watch);
+    var _ = work.show();
     return work.hasReachedGoal();
   }
 
@@ -185,10 +156,6 @@ final class Supervisor {
       }
       throw failed;
     }
-  }
-
-  private Status status() {
-    return watch.status(cutover.activity(), cutover.obstacle(), auditor.latest());
   }
 
   private void idle() throws IOException, InterruptedException {
@@ -204,24 +171,23 @@ final class Supervisor {
     if (elapsed(publishedNanos, PUBLISH_EVERY)) {
       publishedNanos = System.nanoTime();
       wish = wish == Wish.STOP ? wish : files.wish();
-      Status status = status();
+      Status status = duty.status();
       files.publish(status);
-      setting.warnings().tell(reporter);
+      terms.warnings.tell(reporter);
       reporter.show(status);
     }
   }
 
   private Status finish(Phase phase, @Nullable String why) throws IOException {
-    Status last = status();
+    Status last = duty.status();
     Status ended = last.unwatched(phase, false, last.consistent() && phase != Phase.FAILED, why);
     files.publish(ended);
-    setting.warnings().tell(reporter);
+    terms.warnings.tell(reporter);
     return ended;
   }
 
   private boolean isTimeUp() {
-    return setting.request().until() instanceof Until.Elapsed(Duration allowed)
-        && elapsed(startedNanos, allowed);
+    return terms.until instanceof Until.Elapsed(Duration allowed) && elapsed(startedNanos, allowed);
   }
 
   private static boolean elapsed(long sinceNanos, Duration duration) {

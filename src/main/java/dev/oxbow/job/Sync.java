@@ -2,6 +2,8 @@ package dev.oxbow.job;
 
 import dev.oxbow.apply.Expiry;
 import dev.oxbow.apply.WindowSize;
+import dev.oxbow.capture.Feed;
+import dev.oxbow.capture.Spool;
 import dev.oxbow.capture.Throttle;
 import dev.oxbow.check.Findings;
 import dev.oxbow.cutover.Fence;
@@ -10,6 +12,7 @@ import dev.oxbow.failure.Refusal;
 import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
+import dev.oxbow.mongo.Endpoint;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.time.Instant;
@@ -20,15 +23,8 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A job from the request to its end: check, take the lease, and run. */
-public final class Sync {
-  /**
-   * How a sync ended, if it did not fail.
-   *
-   * @param finished false if it was stopped with work left that it had been asked to finish
-   */
-  public record Outcome(Status status, boolean finished) {}
-
+/** A job that reaches both its deployments: check, take the lease, and run. */
+public final class Sync extends Job {
   private SyncRequest request;
   private @Nullable FileChannel lock;
   private volatile @Nullable Desk desk;
@@ -36,23 +32,13 @@ public final class Sync {
   private final Home home;
   private final Reporter reporter;
   private final Consent consent;
-  private volatile boolean stopRequested;
-  private volatile boolean admitted;
+  private boolean outrun;
 
   public Sync(SyncRequest request, Home home, Reporter reporter, Consent consent) {
     this.consent = consent;
     this.request = request;
     this.home = home;
     this.reporter = reporter;
-  }
-
-  /**
-   * Asks it, from any thread, to end after the commit in progress. Says whether there can be one to
-   * wait for.
-   */
-  public boolean stop() {
-    stopRequested = true;
-    return admitted;
   }
 
   /** Has a job that runs in this process carry out an order. */
@@ -70,17 +56,29 @@ public final class Sync {
   }
 
   /** After a cutover that reverses the job, it goes on the other way. */
+  @Override
   public Outcome run() throws IOException, InterruptedException {
+    boolean turning = false;
     try {
       while (true) {
         SyncRequest current = request;
-        Outcome outcome = Ends.with(current, home, this::run);
-        if (request.equals(current) || stopRequested) {
-          return outcome;
+        try {
+          Outcome outcome = Ends.with(current, home, this::run);
+          if (request.equals(current) || stopRequested) {
+            return outcome;
+          }
+          turning = true;
+        } catch (Halt halt) {
+          // The next preflight finds the gap too, and heals it.
+          if (!outrun) {
+            throw halt;
+          }
+          outrun = false;
+          request = current.afterItsStart();
         }
       }
     } catch (Refusal refused) {
-      if (lock != null && admitted) {
+      if (turning) {
         throw new Halt(
             "The cutover is made, but the job could not be reversed. "
                 + refused.getMessage()
@@ -121,7 +119,19 @@ public final class Sync {
       makeWayThroughFence(ends, files);
     }
     Ledger ledger = ends.ledger();
-    try (Lease lease = takeLease(files, ledger, admission.job())) {
+    Feed feed = Feed.of(ends.source(), Feed.Kind.valueOf(admission.job().feed()));
+    Endpoint elsewhere = request.mirror();
+    try (Lease lease = takeLease(files, ledger, admission.job());
+        var spool =
+            new Spool(
+                feed,
+                request.selection(),
+                request.conduct().trail().placeFor(files),
+                ends.trailId(admission.job()),
+                ends::requireSameSource,
+                warnings);
+        var mirror =
+            elsewhere == null ? null : new CheckpointMirror(elsewhere, ends.name(), warnings)) {
       admitted = true;
       files.wish(JobFiles.Wish.RUN);
       files.publish(Status.checking(ends.name(), Instant.now().toString()));
@@ -136,20 +146,27 @@ public final class Sync {
               lease,
               files.holder(),
               files,
+              spool,
               ends.accounts(request, warnings),
               new WindowSize(),
               new Throttle(ends.source(), request.conduct().limits()),
               warnings,
               new AtomicBoolean(),
               new AtomicBoolean(Patience.check(ledger::handover).isPresent()));
-      var supervisor = new Supervisor(setting, reporter, () -> stopRequested);
-      desk = supervisor.desk();
-      Status last = supervisor.supervise();
-      desk = null;
-      boolean openEnded = !request.hasGoal() && request.until() instanceof Until.Stopped;
-      request = supervisor.wayBack().orElse(request);
-      return new Outcome(
-          files.switchover().shownIn(last, files.saved()), last.phase() == Phase.DONE || openEnded);
+      var duty = new Mirroring(setting, mirror);
+      var terms = new Supervisor.Terms(files, request.until(), request.hasGoal(), warnings);
+      desk = duty.desk();
+      try {
+        Status last = new Supervisor(duty, terms, reporter, () -> stopRequested).supervise();
+        duty.conclude();
+        request = duty.wayBack().orElse(request);
+        return terms.outcomeOf(files.switchover().shownIn(last, files.saved()));
+      } catch (Halt halt) {
+        outrun = request.mayHeal() && !setting.twoWay().get() && spool.hasLostTheRace();
+        throw halt;
+      } finally {
+        desk = null;
+      }
     }
   }
 
@@ -178,7 +195,7 @@ public final class Sync {
     }
   }
 
-  private static Lease takeLease(JobFiles files, Ledger ledger, JobRecord job)
+  static Lease takeLease(JobFiles files, Ledger ledger, JobRecord job)
       throws IOException, InterruptedException {
     try {
       return Patience.check(() -> Lease.take(ledger, job, files.holder()));

@@ -84,10 +84,40 @@ public record SyncRequest(
               + " --strict, --delay, --until TIME, --merge and --mode copy. Leave that option"
               + " out.");
     }
+    requireParallelism(parallelism);
+  }
+
+  static void requireParallelism(int parallelism) {
     if (parallelism < 1 || parallelism > MOST_PARALLELISM) {
       throw new Refusal(
           "--parallel " + parallelism + " is out of range. Give 1 to " + MOST_PARALLELISM + ".");
     }
+  }
+
+  /**
+   * Whether a gap in history may be closed by comparing. That gives the present, and these options
+   * promise the past.
+   */
+  boolean mayHeal() {
+    return conduct.delay().isZero() && !(until instanceof Until.Time);
+  }
+
+  /** The same request, for a job that has begun. */
+  SyncRequest afterItsStart() {
+    return new SyncRequest(
+        source,
+        target,
+        selection,
+        name,
+        mode,
+        from,
+        until,
+        strict,
+        parallelism,
+        conduct,
+        false,
+        false,
+        mirror);
   }
 
   /** The same job, following until it ends in this way. */
@@ -138,6 +168,6 @@ public record SyncRequest(
 
   /** Whether the run has work that it can finish, as opposed to following until it is stopped. */
   boolean hasGoal() {
-    return mode == Mode.COPY || until instanceof Until.CaughtUp || until instanceof Until.Time;
+    return mode == Mode.COPY || until.isGoal();
   }
 }

@@ -3,7 +3,6 @@ package dev.oxbow.job;
 import dev.oxbow.apply.Expiry;
 import dev.oxbow.capture.DdlPolicy;
 import dev.oxbow.capture.Feed;
-import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Position;
 import dev.oxbow.ledger.Checkpoint;
 import dev.oxbow.ledger.Entries;
@@ -12,31 +11,25 @@ import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Deployment;
-import dev.oxbow.mongo.Session;
 import dev.oxbow.twoway.Exchange;
 import dev.oxbow.twoway.Shore;
-import java.time.Duration;
-import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.ConcurrentLinkedDeque;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt at a job whose sides both take writes. It holds a lease on each. */
-final class TwoWayRun implements Work {
+final class TwoWayRun extends Work {
   private final Run.Setting setting;
-  private final Crew crew = new Crew();
-  private final Deque<Runnable> cleanUps = new ConcurrentLinkedDeque<>();
-  private volatile @Nullable Exchange underWay;
-  private volatile boolean ending;
-  private volatile boolean goalReached;
-  private volatile boolean over;
 
-  TwoWayRun(Run.Setting setting) {
+  private final Watch watch;
+
+  private volatile @Nullable Exchange underWay;
+
+  TwoWayRun(Run.Setting setting, Watch watch) {
+    this.watch = watch;
     this.setting = setting;
-    crew.start(() -> {
+    begin(() -> {
       setting.ends().requireUnchanged();
       work();
-      over = true;
     });
   }
 
@@ -44,7 +37,7 @@ final class TwoWayRun implements Work {
    * Lets applications write to the target. No run may be under way, and the last must have left it
    * consistent.
    */
-  static void begin(Run.Setting setting) {
+  static void prepare(Run.Setting setting) {
     Deployment target = setting.ends().target();
     setting.ledger().collections().forEach(record -> Expiry.release(target, record));
     setting
@@ -53,6 +46,7 @@ final class TwoWayRun implements Work {
             new Handover(
                 Handover.Kind.TWO_WAY, Position.after(Feed.best(target).committed()), false));
     setting.twoWay().set(true);
+    setting.spool().close();
   }
 
   /** Forgets what the job keeps on its source. */
@@ -65,25 +59,30 @@ final class TwoWayRun implements Work {
     SyncRequest request = setting.request();
     var back = new Ledger(ends.source(), Ledger.wayBack(ends.name()));
     back.createTables();
-    var nothing = new JobRecord.Scope(List.of(), List.of(), List.of(), "", false, false);
+
     Feed onTarget = Feed.best(ends.target());
     Lease lease =
         Lease.take(
             back,
             new JobRecord(
-                back.job(), ends.targetIdentity(), nothing, onTarget.kind().name(), null, 0),
+                back.job(),
+                ends.targetIdentity(),
+                JobRecord.Scope.NONE,
+                onTarget.kind().name(),
+                null,
+                0),
             setting.holder());
-    cleanUps.push(lease::close);
+    atClose(lease::close);
     crew.start(lease::keep);
-    Entries toSource = open(back, lease);
-    Entries toTarget = open(setting.ledger(), setting.lease());
+    Entries toSource = open(back, lease, 0).getFirst();
+    Entries toTarget = open(setting.ledger(), setting.lease(), 0).getFirst();
     Checkpoint checkpoint = setting.ledger().checkpoint().orElseThrow();
     var terms =
         new Shore.Terms(
             ends.name(), request.selection(), setting.files().directory(), setting.warnings());
     Feed onSource = setting.feed();
     var source = new Shore(terms, onSource, back, toSource, checkpoint.position());
-    cleanUps.push(source::close);
+    atClose(source::close);
     var target =
         new Shore(
             terms,
@@ -91,7 +90,7 @@ final class TwoWayRun implements Work {
             setting.ledger(),
             toTarget,
             setting.ledger().handover().orElseThrow().since());
-    cleanUps.push(target::close);
+    atClose(target::close);
     var exchange =
         new Exchange(
             source,
@@ -112,40 +111,12 @@ final class TwoWayRun implements Work {
     });
   }
 
-  private Entries open(Ledger ledger, Lease lease) {
-    Session session = ledger.target().openSession();
-    cleanUps.push(session::close);
-    return new Entries(ledger, session, lease.beginEpoch(List.of(session), 0));
-  }
-
   @Override
-  public boolean showIn(Watch watch) {
+  boolean show() {
     Exchange exchange = underWay;
     if (exchange != null) {
       watch.follow(exchange);
     }
     return exchange != null;
-  }
-
-  @Override
-  public void end() {
-    ending = true;
-  }
-
-  @Override
-  public boolean await(Duration patience) throws InterruptedException {
-    var _ = crew.await(patience);
-    return over;
-  }
-
-  @Override
-  public boolean hasReachedGoal() {
-    return over && goalReached;
-  }
-
-  @Override
-  public void close() {
-    crew.close();
-    cleanUps.forEach(Runnable::run);
   }
 }

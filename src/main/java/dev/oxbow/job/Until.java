@@ -19,6 +19,16 @@ public sealed interface Until {
   /** Once the target is exactly the source of that time. */
   record Time(SourceTime time) implements Until {}
 
+  /** Whether it is work that can be finished, as opposed to following for some time. */
+  default boolean isGoal() {
+    return this instanceof CaughtUp || this instanceof Time;
+  }
+
+  /** The last of the source's timestamps that may be passed on. */
+  default long lastTimestamp() {
+    return this instanceof Time(SourceTime time) ? time.last() : Long.MAX_VALUE;
+  }
+
   static Until parse(String typed, Clock clock) {
     String text = typed.strip();
     if (text.matches("(?i)caught[-_ ]?up")) {

@@ -41,8 +41,8 @@ final class Watch {
   private volatile @Nullable Applier applier;
   private volatile @Nullable Exchange exchange;
   private volatile @Nullable Measurement measurement;
-  private volatile boolean paused;
-  private volatile @Nullable String setback;
+  final Hindrance hindrance = new Hindrance();
+  private final Headroom headroom;
   private long driftedEarlier;
   private long fewestDirtyKeys = Long.MAX_VALUE;
   private long fewestDirtyKeysAtNanos;
@@ -50,6 +50,7 @@ final class Watch {
   Watch(Run.Setting setting) {
     this.setting = setting;
     this.ends = setting.ends();
+    headroom = new Headroom(setting.warnings());
   }
 
   Optional<Checkpoint> checkpoint() {
@@ -58,14 +59,8 @@ final class Watch {
         .or(() -> Optional.ofNullable(applier).map(Applier::checkpoint));
   }
 
-  /** What keeps the job from running at all. */
-  void setHold(boolean byOperator, @Nullable String lastSetback) {
-    paused = byOperator;
-    setback = lastSetback;
-  }
-
   boolean isPaused() {
-    return paused;
+    return hindrance.paused;
   }
 
   void follow(Exchange current) {
@@ -126,9 +121,11 @@ final class Watch {
   }
 
   private Optional<String> hold() {
-    return paused
-        ? Optional.of("the operator: `oxbow resume`, before the source's oplog runs out")
-        : Optional.ofNullable(setback).map(cause -> "a retry: " + cause);
+    return setting
+        .spool()
+        .stall()
+        .map(stall -> hindrance.reason().map(reason -> reason + ", and " + stall).orElse(stall))
+        .or(hindrance::reason);
   }
 
   private @Nullable Duration lag() {
@@ -174,6 +171,8 @@ final class Watch {
         } else if (current != null) {
           measurement =
               new Measurement(feed.lagOf(current.reached()), feed.oldest(), System.nanoTime());
+          setting.spool().release(current.checkpoint().position());
+          headroom.measure(feed, setting.spool().end().orElse(current.checkpoint().position()));
         }
       } catch (ServerError _) {
         // The run meets the same trouble, and reports it.
@@ -194,7 +193,7 @@ final class Watch {
     if (stored == null) {
       return Status.checking(ends.name(), now)
           .unwatched(
-              paused ? Phase.PAUSED : Phase.CHECKING,
+              hindrance.paused ? Phase.PAUSED : Phase.CHECKING,
               true,
               false,
               hold().or(this::stall).orElse("the job's collections to be set up"));
@@ -227,7 +226,7 @@ final class Watch {
     return new Status(
         Status.FORMAT,
         ends.name(),
-        paused ? Phase.PAUSED : cuttingOver.isPresent() ? Phase.CUTTING_OVER : phase,
+        hindrance.paused ? Phase.PAUSED : cuttingOver.isPresent() ? Phase.CUTTING_OVER : phase,
         true,
         lag == null ? null : lag.toMillis() / 1000.0,
         both.isPresent()
@@ -249,6 +248,7 @@ final class Watch {
         verdict.map(Status.Verification::of).orElse(null),
         Status.Cutover.waitingOn(unready.orElse(null)),
         both.map(Exchange.Standing::conflicts).orElse(null),
+        new Status.Spooled(setting.spool().bytes(), headroom.seconds()),
         collections);
   }
 
@@ -299,7 +299,7 @@ final class Watch {
     };
   }
 
-  private static Status.Collection summary(TargetCollection collection) {
+  static Status.Collection summary(TargetCollection collection) {
     Phase phase;
     if (collection.stage().readsSource() && !collection.hasFinishedRanges()) {
       phase = Phase.COPYING;

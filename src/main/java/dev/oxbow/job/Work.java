@@ -1,23 +1,79 @@
 package dev.oxbow.job;
 
+import dev.oxbow.flow.Crew;
+import dev.oxbow.ledger.Entries;
+import dev.oxbow.ledger.Lease;
+import dev.oxbow.ledger.Ledger;
+import dev.oxbow.mongo.Session;
 import java.time.Duration;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.stream.Stream;
 
-/** One attempt at a job. Any failure ends it, and the next one starts from the ledger again. */
-sealed interface Work extends AutoCloseable permits Run, TwoWayRun {
+/** One attempt at a job. Any failure ends it, and the next one starts from what is stored. */
+abstract class Work implements AutoCloseable {
+  final Crew crew = new Crew();
+
+  /** Run in the reverse order, once its threads have ended. */
+  private final Deque<Runnable> cleanUps = new ConcurrentLinkedDeque<>();
+
+  volatile boolean ending;
+  volatile boolean goalReached;
+  private volatile boolean over;
+
+  /** The run is over when this returns. */
+  final void begin(Crew.Task work) {
+    crew.start(() -> {
+      work.run();
+      over = true;
+    });
+  }
+
+  final void atClose(Runnable cleanUp) {
+    cleanUps.push(cleanUp);
+  }
+
+  /**
+   * Fences out earlier runs, and returns the entries of this one: the checkpoint's first, then one
+   * for each lane.
+   */
+  final List<Entries> open(Ledger ledger, Lease lease, int lanes) {
+    List<Session> sessions =
+        Stream.generate(ledger.target()::openSession).limit(1L + lanes).toList();
+    sessions.forEach(session -> atClose(session::close));
+    if (ledger.checkpoint().isEmpty()) {
+      ledger.createTables();
+    }
+    long epoch = lease.beginEpoch(sessions, lanes);
+    ledger.redo();
+    return sessions.stream().map(session -> new Entries(ledger, session, epoch)).toList();
+  }
+
   /** Shows its figures from now on, once every stage has started. Says whether they have. */
-  boolean showIn(Watch watch);
-
-  /** Asks it to end after the commit in progress. */
-  void end();
-
-  /** Says whether it is over. Throws what any of its threads has failed with. */
-  boolean await(Duration patience) throws InterruptedException;
-
-  boolean hasReachedGoal();
+  abstract boolean show();
 
   /** After the source has failed: writes what had been read, which may never be read again. */
-  default void drain(Duration patience) throws InterruptedException {}
+  void drain(Duration patience) throws InterruptedException {}
+
+  /** Asks it to end after the commit in progress. */
+  final void end() {
+    ending = true;
+  }
+
+  /** Says whether it is over. Throws what any of its threads has failed with. */
+  final boolean await(Duration patience) throws InterruptedException {
+    var _ = crew.await(patience);
+    return over;
+  }
+
+  final boolean hasReachedGoal() {
+    return over && goalReached;
+  }
 
   @Override
-  void close();
+  public final void close() {
+    crew.close();
+    cleanUps.forEach(Runnable::run);
+  }
 }

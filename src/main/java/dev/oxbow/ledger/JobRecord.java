@@ -5,6 +5,8 @@ import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.mongo.Identity;
 import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +20,8 @@ public record JobRecord(
     String name, Identity source, Scope scope, String feed, @Nullable From from, long surveyedAt) {
   /** The version of everything that a job stores in {@code __oxbow}. */
   public static final int FORMAT = 1;
+
+  private static final String TRAIL = "TRAIL ";
 
   /** A {@code --from}. The text is kept because "2h ago" means another time on every run. */
   public record From(String text, long timestamp) {}
@@ -34,6 +38,9 @@ public record JobRecord(
       String maskFingerprint,
       boolean merge,
       boolean widened) {
+    /** For a job that selects nothing by itself. */
+    public static final Scope NONE = new Scope(List.of(), List.of(), List.of(), "", false, false);
+
     public Scope unwidened() {
       return new Scope(includes, excludes, renames, maskFingerprint, merge, false);
     }
@@ -67,6 +74,17 @@ public record JobRecord(
         stored.text("feed"),
         from.isEmpty() ? null : new From(from.text("text"), from.get("ts").asLong()),
         stored.get("surveyedAt").asLong());
+  }
+
+  public static String feedOf(UUID trail) {
+    return TRAIL + trail;
+  }
+
+  /** Present if the job is a receiver's. */
+  public Optional<UUID> trail() {
+    return Optional.of(feed)
+        .filter(text -> text.startsWith(TRAIL))
+        .map(text -> UUID.fromString(text.substring(TRAIL.length())));
   }
 
   public JobRecord within(Scope changed) {

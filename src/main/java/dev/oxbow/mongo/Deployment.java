@@ -3,6 +3,7 @@ package dev.oxbow.mongo;
 import com.mongodb.ClientSessionOptions;
 import com.mongodb.ConnectionString;
 import com.mongodb.MongoClientSettings;
+import com.mongodb.MongoCompressor;
 import com.mongodb.MongoException;
 import com.mongodb.MongoIncompatibleDriverException;
 import com.mongodb.ReadPreference;
@@ -52,6 +53,7 @@ public final class Deployment implements AutoCloseable {
           "dropIndexes",
           "dropDatabase",
           "renameCollection");
+  private static final Duration DISTANT = Duration.ofMillis(30);
   private static final Duration FIND_SERVER_WITHIN = Duration.ofSeconds(5);
   private static final Duration STALLED_AFTER = Duration.ofSeconds(5);
 
@@ -65,7 +67,7 @@ public final class Deployment implements AutoCloseable {
   private volatile boolean passesFence;
   private final Map<Thread, Call> calls = new ConcurrentHashMap<>();
 
-  private Deployment(Endpoint endpoint, boolean discoverMembers) {
+  private Deployment(Endpoint endpoint, boolean discoverMembers, boolean distant) {
     this.endpoint = endpoint;
     ConnectionString uri = endpoint.connectionString();
     readPreference =
@@ -91,6 +93,9 @@ public final class Deployment implements AutoCloseable {
               .filter(compressor -> !compressor.getName().equals("snappy"))
               .toList());
     }
+    if (distant) {
+      settings.compressorList(List.of(MongoCompressor.createZstdCompressor()));
+    }
     Tls.contextOf(endpoint)
         .ifPresent(context ->
             settings.applyToSslSettings(
@@ -107,17 +112,20 @@ public final class Deployment implements AutoCloseable {
    * used.
    */
   public static Deployment connect(Endpoint endpoint) {
-    var first = new Deployment(endpoint, false);
+    var first = new Deployment(endpoint, false, false);
+    boolean pinnedByAccident;
+    boolean distant;
     try {
       ConnectionString uri = endpoint.connectionString();
       List<String> members = first.helloFromAnyMember().strings("hosts");
-      boolean pinnedByAccident =
+      pinnedByAccident =
           uri.isDirectConnection() == null
               && first.client.getClusterDescription().getConnectionMode()
                   == ClusterConnectionMode.SINGLE
               && members.size() > 1
               && members.contains(uri.getHosts().getFirst());
-      if (!pinnedByAccident) {
+      distant = endpoint.option("compressors").isEmpty() && first.isDistant();
+      if (!pinnedByAccident && !distant) {
         return first;
       }
     } catch (RuntimeException failed) {
@@ -125,7 +133,22 @@ public final class Deployment implements AutoCloseable {
       throw failed;
     }
     first.close();
-    return new Deployment(endpoint, true);
+    return new Deployment(endpoint, pinnedByAccident, distant);
+  }
+
+  /**
+   * Compression pays where a link is long, and so most likely thin. Nearby it only costs the
+   * servers time.
+   */
+  private boolean isDistant() {
+    for (int attempt = 0; attempt < 2; attempt++) {
+      long asked = System.nanoTime();
+      var _ = helloFromAnyMember();
+      if (System.nanoTime() - asked < DISTANT.toNanos()) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** A read concern that shows nothing older than this time. */

@@ -44,8 +44,7 @@ public final class Endpoint {
               + side
               + " is not a MongoDB connection string. Give --"
               + side
-              + " one that starts with mongodb:// or mongodb+srv://; no other kind is supported"
-              + " yet.");
+              + " one that starts with mongodb:// or mongodb+srv://.");
     }
     // The driver would read the start of such a password as a host, and a later message would show
     // it.

@@ -10,6 +10,7 @@ import com.mongodb.MongoTimeoutException;
 import com.mongodb.MongoWriteConcernException;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Field;
+import dev.oxbow.failure.Setback;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -185,6 +186,12 @@ public final class ServerError extends RuntimeException {
     }
     Throwable cause = thrown.getCause();
     return cause != null && cause.getMessage() != null ? cause.getMessage() : message;
+  }
+
+  /** Whether the work that failed in this way can succeed later with nobody's help. */
+  public static boolean passes(RuntimeException failure) {
+    return failure instanceof Setback
+        || (failure instanceof ServerError error && error.isPassing());
   }
 
   public Side side() {

@@ -16,7 +16,7 @@ import nl.altindag.ssl.pem.util.PemUtils;
  * The TLS options that other MongoDB tools take in a connection string, and the Java driver does
  * not.
  */
-final class Tls {
+public final class Tls {
   private Tls() {}
 
   /** Nothing, if the string names no such option. */
@@ -33,37 +33,41 @@ final class Tls {
     if (trustsAll) {
       factory.withUnsafeTrustMaterial();
     } else if (authority.isPresent()) {
-      X509ExtendedTrustManager trust =
-          load(endpoint, authority.get(), "certificates", file -> PemUtils.loadTrustMaterial(file));
-      factory.withTrustMaterial(trust);
+      factory.withTrustMaterial(trustIn(authority.get(), "--" + endpoint.side()));
     } else {
       factory.withDefaultTrustMaterial();
     }
-    char[] password = endpoint.option("tlsCertificateKeyFilePassword").orElse("").toCharArray();
-    if (identity.isPresent()) {
-      X509ExtendedKeyManager keys =
-          load(
-              endpoint,
-              identity.get(),
-              "a certificate and its key, and give tlsCertificateKeyFilePassword if that is"
-                  + " encrypted",
-              file -> PemUtils.loadIdentityMaterial(file, password));
-      factory.withIdentityMaterial(keys);
-    }
-
+    identity.ifPresent(file ->
+        factory.withIdentityMaterial(
+            identityIn(
+                file,
+                endpoint.option("tlsCertificateKeyFilePassword").orElse(""),
+                "--" + endpoint.side())));
     return Optional.of(factory.build().getSslContext());
   }
 
+  public static X509ExtendedTrustManager trustIn(String path, String namedIn) {
+    return load(namedIn, path, "certificates", file -> PemUtils.loadTrustMaterial(file));
+  }
+
+  public static X509ExtendedKeyManager identityIn(String path, String password, String namedIn) {
+    return load(
+        namedIn,
+        path,
+        "a certificate and its key, and give tlsCertificateKeyFilePassword if that is encrypted",
+        file -> PemUtils.loadIdentityMaterial(file, password.toCharArray()));
+  }
+
   private static <T> T load(
-      Endpoint endpoint, String path, String contents, Function<Path, T> reader) {
+      String namedIn, String path, String contents, Function<Path, T> reader) {
     try {
       return reader.apply(Path.of(path));
     } catch (GenericSecurityException | IllegalArgumentException _) {
       throw new Refusal(
           "The file "
               + path
-              + " in --"
-              + endpoint.side()
+              + " in "
+              + namedIn
               + " cannot be used. Name a readable PEM file with "
               + contents
               + ".");

@@ -2,6 +2,7 @@ package dev.oxbow.verify;
 
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Key;
+import dev.oxbow.capture.Scratch;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.Position;
@@ -23,8 +24,6 @@ import org.h2.mvstore.DataUtils;
 import org.h2.mvstore.MVMap;
 import org.h2.mvstore.MVStore;
 import org.h2.mvstore.MVStoreException;
-import org.h2.mvstore.type.ByteArrayDataType;
-import org.h2.mvstore.type.StringDataType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -211,11 +210,7 @@ final class Notebook implements AutoCloseable {
   }
 
   private MVMap<String, byte[]> map(String name) {
-    return store.openMap(
-        name,
-        new MVMap.Builder<String, byte[]>()
-            .keyType(StringDataType.INSTANCE)
-            .valueType(ByteArrayDataType.INSTANCE));
+    return Scratch.bytesIn(store, name);
   }
 
   @Override

@@ -8,6 +8,7 @@ import dev.oxbow.flow.Change;
 import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Marker;
+import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.mongo.Catalog;
 import dev.oxbow.mongo.Lookup;
@@ -52,6 +53,13 @@ public final class Repair {
 
   void requireAllowed(Jobs jobs) {
     for (Jobs.Owner owner : jobs.distinct()) {
+      if (owner.ledger().stored().flatMap(JobRecord::trail).isPresent()) {
+        throw new Refusal(
+            "The job "
+                + owner.ledger().job()
+                + " follows a trail, whose changes would not fit a repaired document. End it with"
+                + " `oxbow remove` first.");
+      }
       if (owner.handover().isPresent()) {
         throw new Refusal(
             "Applications write to the target of the job "

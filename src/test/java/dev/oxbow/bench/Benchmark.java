@@ -16,6 +16,8 @@ public final class Benchmark {
           "latency",
           "verify",
           "cutover",
+          "trail",
+          "link",
           "collections",
           "large",
           "filtered",
@@ -55,6 +57,12 @@ public final class Benchmark {
       }
       if (parts.contains("cutover")) {
         VerifyBenchmark.cutover(rig, scale);
+      }
+      if (parts.contains("trail")) {
+        TrailBenchmark.trail(rig, scale);
+      }
+      if (parts.contains("link")) {
+        TrailBenchmark.link(rig, scale);
       }
       List<String> shapes = ShapesBenchmark.SHAPES.stream().filter(parts::contains).toList();
       if (!shapes.isEmpty()) {

@@ -17,7 +17,7 @@ class JobFilesTest {
       "sourceIdentity":{"id":"1","setName":"a","hosts":["a:1"]},
       "targetIdentity":{"id":"2","setName":"b","hosts":["b:1"]},
       "includes":["shop.*"],"excludes":[],"renames":["shop.*=new.*"],"mode":"ALL","until":"PT1H","strict":true,"parallelism":8,
-      "conduct":{"ddl":{"others":"APPLY","drops":"SKIP"},"accounts":"ALL","delay":"PT2H","rate":"20MB/s","maxLoad":100,"merge":true,"twoWay":false},
+      "conduct":{"ddl":{"others":"APPLY","drops":"SKIP"},"accounts":"ALL","delay":"PT2H","rate":"20MB/s","maxLoad":100,"merge":true,"twoWay":false,"trail":{"directory":"/t","limit":1048576}},
       "mirror":"mongodb://c/a.b"}\
       """
           .replace("\n", "");
@@ -29,7 +29,7 @@ class JobFilesTest {
       "checkpoint":"7:2","checkpointTime":"1970-01-01T00:00:07Z","oldestOplog":"1:1",
       "oldestOplogTime":"1970-01-01T00:00:01Z","updatedAt":"1970-01-01T00:00:08Z","warnings":["w"],
       "verification":{"finishedAt":"1970-01-01T00:00:08Z","equal":false,"differences":1,"allowsCutover":true},
-      "cutover":{"waitingOn":"the job to run","fenced":[],"done":false,"heldSeconds":null,"lateWrites":null},"conflicts":3,"collections":[
+      "cutover":{"waitingOn":"the job to run","fenced":[],"done":false,"heldSeconds":null,"lateWrites":null},"conflicts":3,"trail":{"bytes":9,"headroomSeconds":6},"collections":[
       {"namespace":"shop.a","phase":"catching-up","copied":5,"total":5,"applied":2,"dirtyKeys":0}]}\
       """
           .replace("\n", "");

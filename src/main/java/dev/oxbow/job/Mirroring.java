@@ -1,0 +1,89 @@
+package dev.oxbow.job;
+
+import dev.oxbow.flow.Crew;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The duty of a job that reaches both its deployments. */
+final class Mirroring implements Duty {
+  private final Run.Setting setting;
+  private final Gate gate = new Gate();
+  private final Watch watch;
+  private final Auditor auditor;
+  private final Cutover cutover;
+  private final Desk desk;
+  private final @Nullable CheckpointMirror mirror;
+
+  Mirroring(Run.Setting setting, @Nullable CheckpointMirror mirror) {
+    this.setting = setting;
+    this.mirror = mirror;
+    watch = new Watch(setting);
+    auditor = new Auditor(setting, watch);
+    cutover = new Cutover(setting, watch, auditor, gate);
+    desk = new Desk(auditor, cutover, gate);
+  }
+
+  Desk desk() {
+    return desk;
+  }
+
+  /** The request that the job goes on with, if its cutover was asked to turn it around. */
+  Optional<SyncRequest> wayBack() {
+    return cutover.wayBack();
+  }
+
+  /** After the last run. */
+  void conclude() {
+    watch
+        .checkpoint()
+        .ifPresent(last -> {
+          setting.spool().release(last.position());
+          if (mirror != null) {
+            mirror.write(last);
+          }
+        });
+  }
+
+  @Override
+  public void keep(Crew keepers) {
+    keepers.start(setting.lease()::keep);
+    keepers.start(watch::measure);
+    keepers.start(() -> setting.throttle().watch(setting.warnings()));
+    keepers.start(() -> new Mailbox(setting.files()).serve(desk, keepers));
+    if (mirror != null) {
+      keepers.start(() -> mirror.follow(watch::checkpoint));
+    }
+    if (!setting.request().hasGoal() && setting.request().conduct().delay().isZero()) {
+      keepers.start(auditor::follow);
+    }
+  }
+
+  @Override
+  public Work start(boolean again) {
+    return setting.twoWay().get() ? new TwoWayRun(setting, watch) : new Run(setting, watch, again);
+  }
+
+  @Override
+  public boolean concludes() {
+    boolean copyIsDone = setting.request().conduct().twoWay() && !setting.twoWay().get();
+    if (copyIsDone) {
+      TwoWayRun.prepare(setting);
+    }
+    return !copyIsDone;
+  }
+
+  @Override
+  public Gate gate() {
+    return gate;
+  }
+
+  @Override
+  public Hindrance hindrance() {
+    return watch.hindrance;
+  }
+
+  @Override
+  public Status status() {
+    return watch.status(cutover.activity(), cutover.obstacle(), auditor.latest());
+  }
+}

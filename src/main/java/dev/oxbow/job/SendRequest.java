@@ -1,0 +1,72 @@
+package dev.oxbow.job;
+
+import dev.oxbow.events.Format;
+import dev.oxbow.failure.Refusal;
+import dev.oxbow.mongo.Endpoint;
+import dev.oxbow.select.Selection;
+import dev.oxbow.tunnel.Address;
+import java.nio.charset.StandardCharsets;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the operator asked of a job whose target is a tunnel, or takes events.
+ *
+ * @param format null for what suits the address
+ * @param wholeDocuments whether an update's event is to hold its document
+ */
+public record SendRequest(
+    Endpoint source,
+    Address target,
+    Selection selection,
+    @Nullable String name,
+    Mode mode,
+    @Nullable SourceTime from,
+    Until until,
+    int parallelism,
+    Conduct conduct,
+    @Nullable Format format,
+    boolean wholeDocuments) {
+  public SendRequest {
+    if (name != null) {
+      Home.requireValidName(name);
+    }
+    SyncRequest.requireParallelism(parallelism);
+    boolean takesFormat = target.isFile() || target.scheme().equals("kafka");
+    if (format != null
+        && !takesFormat
+        && format != (target.isTunnel() ? Format.TRAIL : Format.JSON)) {
+      throw new Refusal(target + " has one format of its own. Leave --format out.");
+    }
+    if (target.isTunnel()
+        && (format == null || format == Format.TRAIL)
+        && (wholeDocuments || from != null)) {
+      throw new Refusal(
+          "A tunnel carries an exact copy, so --full-document and --from are only for events. Add"
+              + " --format json, or leave them out.");
+    }
+    if (from != null && mode != Mode.CHANGES) {
+      throw new Refusal("A copy needs no starting time. Add --mode changes, or leave --from out.");
+    }
+  }
+
+  Format actualFormat() {
+    return format != null ? format : target.isTunnel() ? Format.TRAIL : Format.JSON;
+  }
+
+  boolean forEvents() {
+    return actualFormat() != Format.TRAIL;
+  }
+
+  boolean hasGoal() {
+    return until.isGoal() || mode == Mode.COPY;
+  }
+
+  /** What a resumed job must be given again, as a digest. */
+  String terms() {
+    return UUID.nameUUIDFromBytes(
+            (selection + selection.maskFingerprint() + actualFormat())
+                .getBytes(StandardCharsets.UTF_8))
+        .toString();
+  }
+}

@@ -1,0 +1,182 @@
+package dev.oxbow.relay;
+
+import dev.oxbow.bson.Doc;
+import dev.oxbow.bson.DocBuilder;
+import dev.oxbow.bson.Key;
+import dev.oxbow.flow.Batches;
+import dev.oxbow.flow.CollectionSpec;
+import dev.oxbow.flow.CopyTarget;
+import dev.oxbow.flow.Ddl;
+import dev.oxbow.flow.Marker;
+import dev.oxbow.flow.Range;
+import dev.oxbow.flow.Step;
+import dev.oxbow.trail.Packer;
+import dev.oxbow.trail.Records;
+import dev.oxbow.trail.Trail;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** Writes a sender's records to its trail, from any thread. */
+public final class Dispatch {
+  /** The copy can be read again, so it leaves the trail's room to the changes. */
+  private static final long MOST_COPY_AHEAD_BYTES = 128 << 20;
+
+  final Outline outline;
+  private final Trail trail;
+
+  /**
+   * DDL takes it alone, so that no copied document is written under an old name, or after a drop.
+   */
+  private final ReadWriteLock catalog = new ReentrantReadWriteLock();
+
+  public Dispatch(Trail trail, Outline outline) {
+    this.trail = trail;
+    this.outline = outline;
+  }
+
+  /**
+   * Writes the first frame.
+   *
+   * @param copies whether the collections' documents are to follow
+   */
+  public void begin(Beginning beginning, List<CollectionSpec> collections, boolean copies)
+      throws InterruptedException {
+    append(
+        Stream.concat(
+                Stream.of(beginning.toRecord()),
+                collections.stream()
+                    .map(spec ->
+                        Records.of(
+                            new Step(
+                                beginning.start(),
+                                new Ddl.Created(spec, copies && !spec.isView(), null)),
+                            _ -> spec)))
+            .toList());
+  }
+
+  void append(List<Doc> records) throws InterruptedException {
+    var _ = trail.append(Packer.compress(records), number -> outline.note(records, number));
+  }
+
+  /** DDL must come by itself. */
+  void send(List<Step> steps) throws InterruptedException {
+    Lock lock = steps.getFirst().event() instanceof Ddl ? catalog.writeLock() : catalog.readLock();
+    lock.lockInterruptibly();
+    try {
+      append(
+          steps.stream()
+              .map(step -> Records.of(step, id -> outline.part(id).orElseThrow().spec()))
+              .toList());
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Where a collection's copy goes. */
+  CopyTarget copyOf(CollectionSpec first, Consumer<Marker.Dirty> doubted) {
+    return new Copy(first, doubted);
+  }
+
+  private final class Copy implements CopyTarget {
+    private final CollectionSpec first;
+    private final Consumer<Marker.Dirty> doubted;
+    private volatile long expected;
+
+    Copy(CollectionSpec first, Consumer<Marker.Dirty> doubted) {
+      this.first = first;
+      this.doubted = doubted;
+    }
+
+    private void record(String type, int bytes, UnaryOperator<DocBuilder> rest)
+        throws InterruptedException {
+      catalog.readLock().lockInterruptibly();
+      try {
+        if (!isDropped()) {
+          append(
+              List.of(rest.apply(Records.about(type, outline.position(), spec(), bytes)).build()));
+        }
+      } finally {
+        catalog.readLock().unlock();
+      }
+    }
+
+    @Override
+    public CollectionSpec spec() {
+      return outline.part(first.id()).map(Outline.Part::spec).orElse(first);
+    }
+
+    @Override
+    public boolean isDropped() {
+      return outline.part(first.id()).isEmpty();
+    }
+
+    @Override
+    public List<Range> ranges() {
+      return outline.part(first.id()).map(Outline.Part::ranges).orElse(List.of());
+    }
+
+    @Override
+    public void plan(List<Range> ranges) throws InterruptedException {
+      record(
+          "ranges",
+          0,
+          record ->
+              record
+                  .put("expected", expected)
+                  .putDocs("ranges", ranges.stream().map(Range::toDoc).toList()));
+    }
+
+    @Override
+    public void expect(long documents) {
+      expected = documents;
+    }
+
+    @Override
+    public int shards() {
+      return 1;
+    }
+
+    @Override
+    public void spread(List<Doc> bounds) {}
+
+    @Override
+    public void forEachEarlier(Batch<Key> action) {}
+
+    @Override
+    public void doubt(Collection<Key> keys) throws InterruptedException {
+      for (Marker.Dirty group : Marker.Dirty.of(first.id(), keys)) {
+        record("dirty", 0, record -> record.put("_id", group.id()).putKeys("keys", group.keys()));
+        doubted.accept(group);
+      }
+    }
+
+    @Override
+    public RangeWriter writer(int index, Range range) {
+      return new RangeWriter() {
+        @Override
+        public void write(List<Doc> documents) throws InterruptedException {
+          for (List<Doc> batch : Batches.split(documents, Doc::size)) {
+            while (trail.bytes() > Math.min(MOST_COPY_AHEAD_BYTES, trail.limit() / 2)) {
+              Thread.sleep(50);
+            }
+            record(
+                "copy",
+                batch.stream().mapToInt(document -> document.size() + 8).sum(),
+                record -> record.putDocs("documents", batch));
+          }
+        }
+
+        @Override
+        public void save(Range progress) throws InterruptedException {
+          record("range", 0, record -> record.put("index", index).put("range", progress.toDoc()));
+        }
+      };
+    }
+  }
+}
