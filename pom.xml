@@ -242,8 +242,6 @@
         <configuration>
           <!-- A server's fail point can hold a test for ever. -->
           <forkedProcessTimeoutInSeconds>9600</forkedProcessTimeoutInSeconds>
-          <!-- Each has its own pair of shared servers. Much of a scenario is waiting. -->
-          <forkCount>2</forkCount>
           <excludedGroups>${leave.out}</excludedGroups>
         </configuration>
         <executions>

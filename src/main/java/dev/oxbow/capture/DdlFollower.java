@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class DdlFollower {
   /** Commands that change nothing that a client can see. */
-  private static final Set<String> WITHOUT_EFFECT =
+  static final Set<String> WITHOUT_EFFECT =
       Set.of(
           "startIndexBuild",
           "abortIndexBuild",

@@ -100,8 +100,7 @@ public final class Spool extends Supply implements AutoCloseable {
     return reach;
   }
 
-  private static NavigableMap<Long, Position> startsOf(Trail.Place place, UUID id)
-      throws IOException {
+  static NavigableMap<Long, Position> startsOf(Trail.Place place, UUID id) throws IOException {
     var starts = new TreeMap<Long, Position>();
     for (long first : place.segments().list()) {
       new TrailReader(place.segments(), first)

@@ -24,10 +24,12 @@ public interface CopyTarget {
   void expect(long documents);
 
   /** How many parts of the target can load side by side. */
-  int shards();
+  default int shards() {
+    return 1;
+  }
 
   /** Before the plan: gives each shard its part of the collection, between these shard keys. */
-  void spread(List<Doc> bounds);
+  default void spread(List<Doc> bounds) {}
 
   /** Shows, batch by batch, those keys of an earlier copy that its ranges will not come past. */
   void forEachEarlier(Batch<Key> action) throws InterruptedException;

@@ -157,9 +157,9 @@ record Ends(
   }
 
   /** What was spooled under other terms is of no use. */
-  UUID trailId(JobRecord job) {
+  static UUID trailId(JobRecord job, Identity target) {
     return UUID.nameUUIDFromBytes(
-        (sourceIdentity.id() + targetIdentity.id() + name + job.feed() + job.surveyedAt())
+        (job.source().id() + target.id() + job.name() + job.feed() + job.surveyedAt())
             .getBytes(StandardCharsets.UTF_8));
   }
 

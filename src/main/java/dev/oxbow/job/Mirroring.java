@@ -5,9 +5,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The duty of a job that reaches both its deployments. */
-final class Mirroring implements Duty {
+final class Mirroring extends Duty {
   private final Run.Setting setting;
-  private final Gate gate = new Gate();
   private final Watch watch;
   private final Auditor auditor;
   private final Cutover cutover;
@@ -17,7 +16,7 @@ final class Mirroring implements Duty {
   Mirroring(Run.Setting setting, @Nullable CheckpointMirror mirror) {
     this.setting = setting;
     this.mirror = mirror;
-    watch = new Watch(setting);
+    watch = new Watch(setting, hindrance);
     auditor = new Auditor(setting, watch);
     cutover = new Cutover(setting, watch, auditor, gate);
     desk = new Desk(auditor, cutover, gate);
@@ -45,7 +44,7 @@ final class Mirroring implements Duty {
   }
 
   @Override
-  public void keep(Crew keepers) {
+  void keep(Crew keepers) {
     keepers.start(setting.lease()::keep);
     keepers.start(watch::measure);
     keepers.start(() -> setting.throttle().watch(setting.warnings()));
@@ -59,12 +58,12 @@ final class Mirroring implements Duty {
   }
 
   @Override
-  public Work start(boolean again) {
+  Work start(boolean again) {
     return setting.twoWay().get() ? new TwoWayRun(setting, watch) : new Run(setting, watch, again);
   }
 
   @Override
-  public boolean concludes() {
+  boolean concludes() {
     boolean copyIsDone = setting.request().conduct().twoWay() && !setting.twoWay().get();
     if (copyIsDone) {
       TwoWayRun.prepare(setting);
@@ -73,17 +72,7 @@ final class Mirroring implements Duty {
   }
 
   @Override
-  public Gate gate() {
-    return gate;
-  }
-
-  @Override
-  public Hindrance hindrance() {
-    return watch.hindrance;
-  }
-
-  @Override
-  public Status status() {
+  Status status() {
     return watch.status(cutover.activity(), cutover.obstacle(), auditor.latest());
   }
 }

@@ -89,7 +89,7 @@ public final class Preflight {
     long needed =
         Spool.reachOf(
                 request.conduct().trail().placeFor(home.job(ends.name())),
-                ends.trailId(stored),
+                Ends.trailId(stored, ends.targetIdentity()),
                 checkpoint.position())
             .timestamp();
     if (request.mayHeal() && ends.ledger().handover().isEmpty() && feed.hasOutrun(needed)) {

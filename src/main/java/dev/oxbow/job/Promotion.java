@@ -2,13 +2,16 @@ package dev.oxbow.job;
 
 import dev.oxbow.apply.Applier;
 import dev.oxbow.apply.Expiry;
+import dev.oxbow.apply.TargetCollection;
 import dev.oxbow.apply.WindowSize;
 import dev.oxbow.capture.Feed;
+import dev.oxbow.capture.Salvage;
 import dev.oxbow.cutover.Fence;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Position;
 import dev.oxbow.flow.ReplyBudget;
+import dev.oxbow.flow.StepQueue;
 import dev.oxbow.ledger.Checkpoint;
 import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.Entries;
@@ -22,6 +25,7 @@ import dev.oxbow.mongo.Identity;
 import dev.oxbow.mongo.Session;
 import dev.oxbow.mongo.Topology;
 import java.io.IOException;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -36,6 +40,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Promotion {
   private static final int MOST_GAPS = 10;
+  private static final long QUEUE_BYTES = 24 << 20;
 
   private final Home home;
   private final Consent consent;
@@ -109,7 +114,8 @@ public final class Promotion {
       lines.add(Fences.lift(files, ledger.target()));
     }
     if (ledger.handover().filter(Handover::isFinal).isEmpty()) {
-      if (!Lease.isHeld(ledger)) {
+      // The trail may complete a window that is half written.
+      if (!Lease.isHeld(ledger) && ledger.checkpoint().orElseThrow().isClean()) {
         requireConsistent(ledger);
       }
       Lease.revoke(ledger);
@@ -121,7 +127,8 @@ public final class Promotion {
         ledger.redo();
         Optional<Handover> twoWay = ledger.handover();
         if (twoWay.isEmpty()) {
-          complete(ledger, lease, entries, job, files, crew);
+          complete(ledger, lease, entries, job, files, crew)
+              .ifPresent(rest -> lines.add("Warning: " + rest));
           requireConsistent(ledger);
           ledger.collections().forEach(record -> Expiry.release(ledger.target(), record));
         }
@@ -148,15 +155,19 @@ public final class Promotion {
     return Answer.of(Answer.Outcome.DONE, lines);
   }
 
-  /** Runs the DDL that was pending, and builds the indexes that were still to come. */
-  private static void complete(
+  /**
+   * Runs the DDL that was pending, applies what the trail holds, and builds the indexes. Says what
+   * it had to leave.
+   */
+  private static Optional<String> complete(
       Ledger ledger, Lease lease, Entries entries, JobRecord job, JobFiles files, Crew crew)
-      throws InterruptedException {
+      throws IOException, InterruptedException {
+    // One lane is enough, and shares the checkpoint's session.
     var applier =
         new Applier(
             ledger,
             lease,
-            List.of(entries),
+            List.of(entries, entries),
             new Applier.Settings(
                 false,
                 job.scope().merge(),
@@ -164,11 +175,41 @@ public final class Promotion {
                 ReplyBudget.ofHeap(),
                 new WindowSize()));
     applier.recover(_ -> {});
+    Optional<String> left = Optional.empty();
+    SavedJob saved = files.saved();
+    // What a delay or an end time has held back may be the very mistake that the target is to be
+    // spared.
+    boolean wantsAll =
+        saved.conduct().delay().isZero()
+            && (saved.until() == null
+                || !(Until.parse(saved.until(), Clock.systemUTC()) instanceof Until.Time));
+    if (wantsAll && applier.collections().stream().allMatch(TargetCollection::isConsistent)) {
+
+      var salvage =
+          new Salvage(
+              saved.conduct().trail().placeFor(files),
+              Ends.trailId(job, saved.targetIdentity()),
+              applier.checkpoint().position(),
+              saved.selection(),
+              applier.collections().stream().map(TargetCollection::spec).toList(),
+              job.feed().equals(Feed.Kind.CHANGE_STREAM.name())
+                  && job.source().setName().equals(Topology.CLUSTER));
+
+      var queue = new StepQueue(QUEUE_BYTES);
+      crew.start(() -> salvage.supply(queue));
+      applier.run(
+          queue,
+          new Applier.Feedback(_ -> {}, _ -> {}),
+          _ -> {},
+          () -> crew.await(Duration.ZERO) || applier.isEnded());
+      left = salvage.remainder();
+    }
     applier.indexer().start(crew);
     while (applier.collections().stream()
         .anyMatch(collection -> collection.isConsistent() && !collection.isIndexed())) {
       var _ = crew.await(Duration.ofMillis(50));
     }
+    return left;
   }
 
   private void requireConsistent(Ledger ledger) {

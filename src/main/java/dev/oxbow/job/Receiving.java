@@ -27,7 +27,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The duty of a receiver. */
-final class Receiving implements Duty {
+final class Receiving extends Duty {
   private static final long QUEUE_BYTES = 24 << 20;
 
   private final ReceiveRequest request;
@@ -37,8 +37,6 @@ final class Receiving implements Duty {
   private final Lease lease;
   private final Identity target;
   private final Packer packer;
-  private final Gate gate = new Gate();
-  private final Hindrance hindrance = new Hindrance();
   private final WindowSize windowSize = new WindowSize();
   private volatile @Nullable Stages shown;
 
@@ -62,12 +60,12 @@ final class Receiving implements Duty {
   }
 
   @Override
-  public void keep(Crew keepers) {
+  void keep(Crew keepers) {
     keepers.start(lease::keep);
   }
 
   @Override
-  public Work start(boolean again) {
+  Work start(boolean again) {
     return new Reception();
   }
 
@@ -152,7 +150,9 @@ final class Receiving implements Duty {
       }
       boolean atTheEnd =
           request.until() instanceof Until.Time
-              ? applier.isEnded()
+              ? (applier.isEnded()
+                  || (intake.isDrained()
+                      && applier.reached().covers(request.until().lastTimestamp())))
               : request.hasGoal() && intake.isDrained();
       return atTheEnd && applier.isConsistent() && applier.isIndexed();
     }
@@ -165,17 +165,7 @@ final class Receiving implements Duty {
   }
 
   @Override
-  public Gate gate() {
-    return gate;
-  }
-
-  @Override
-  public Hindrance hindrance() {
-    return hindrance;
-  }
-
-  @Override
-  public Status status() {
+  Status status() {
     Stages now = shown;
     if (now == null) {
       return Status.checking(ledger.job(), Instant.now().toString())

@@ -16,23 +16,7 @@ public final class Sample {
     JobFiles files = home.job("sample");
     var nowhere = new Identity("", "", List.of());
     try (var _ = files.lock()) {
-      files.save(
-          new SavedJob(
-              SavedJob.FORMAT,
-              "sample",
-              "",
-              "",
-              nowhere,
-              nowhere,
-              List.of(),
-              List.of(),
-              List.of(),
-              Mode.ALL,
-              null,
-              false,
-              1,
-              Conduct.USUAL,
-              null));
+      files.save(SavedJob.ofTunnelEnd("sample", "", "", nowhere, nowhere, Conduct.USUAL));
       files.publish(Status.checking("sample", Instant.now().toString()));
     }
   }

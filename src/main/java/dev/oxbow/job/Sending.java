@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * The duty of a sender. A run only ships frames, so the source goes on being read through a pause
  * or an outage.
  */
-final class Sending implements Duty {
+final class Sending extends Duty {
   private static final Duration IDLE_LOOK = Duration.ofMillis(20);
   private static final int USUALLY_IN_FLIGHT = 100;
   private static final Duration MEASURE_EVERY = Duration.ofMillis(500);
@@ -58,8 +58,6 @@ final class Sending implements Duty {
   private final Throttle throttle;
   private final Sender sender;
   private final Headroom headroom;
-  private final Gate gate = new Gate();
-  private final Hindrance hindrance = new Hindrance();
   private final Persistence reading = new Persistence();
   private volatile boolean readAll;
   private volatile @Nullable Halt halt;
@@ -113,7 +111,7 @@ final class Sending implements Duty {
   }
 
   @Override
-  public void keep(Crew keepers) {
+  void keep(Crew keepers) {
     keepers.start(() -> throttle.watch(terms.warnings()));
     keepers.start(this::measure);
     keepers.start(() -> {
@@ -148,7 +146,7 @@ final class Sending implements Duty {
   }
 
   @Override
-  public Work start(boolean again) {
+  Work start(boolean again) {
     return new Shipment();
   }
 
@@ -231,22 +229,12 @@ final class Sending implements Duty {
     }
   }
 
-  @Override
-  public Gate gate() {
-    return gate;
-  }
-
-  @Override
-  public Hindrance hindrance() {
-    return hindrance;
-  }
-
   /**
    * The supervisor's thread is never interrupted, which makes it the one to write the outline's
    * file.
    */
   @Override
-  public Status status() {
+  Status status() {
     trail.release(outline.commit() + 1);
     long unshipped = trail.next() - 1 - outline.acknowledged();
     Optional<String> stall =

@@ -58,8 +58,8 @@ final class Supervisor {
     this.terms = terms;
     this.reporter = reporter;
     this.interrupted = interrupted;
-    gate = duty.gate();
-    hindrance = duty.hindrance();
+    gate = duty.gate;
+    hindrance = duty.hindrance;
     files = terms.files;
   }
 

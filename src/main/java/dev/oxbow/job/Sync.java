@@ -127,7 +127,7 @@ public final class Sync extends Job {
                 feed,
                 request.selection(),
                 request.conduct().trail().placeFor(files),
-                ends.trailId(admission.job()),
+                Ends.trailId(admission.job(), ends.targetIdentity()),
                 ends::requireSameSource,
                 warnings);
         var mirror =

@@ -41,13 +41,14 @@ final class Watch {
   private volatile @Nullable Applier applier;
   private volatile @Nullable Exchange exchange;
   private volatile @Nullable Measurement measurement;
-  final Hindrance hindrance = new Hindrance();
+  private final Hindrance hindrance;
   private final Headroom headroom;
   private long driftedEarlier;
   private long fewestDirtyKeys = Long.MAX_VALUE;
   private long fewestDirtyKeysAtNanos;
 
-  Watch(Run.Setting setting) {
+  Watch(Run.Setting setting, Hindrance hindrance) {
+    this.hindrance = hindrance;
     this.setting = setting;
     this.ends = setting.ends();
     headroom = new Headroom(setting.warnings());

@@ -11,6 +11,9 @@ import java.util.TreeSet;
 
 /** Establishes that a deployment is of a kind that Oxbow can work with, and which one it is. */
 public final class Topology {
+  /** What a sharded cluster has in place of a set's name. */
+  public static final String CLUSTER = "cluster";
+
   private Topology() {}
 
   public static Identity identify(Deployment deployment) {
@@ -64,7 +67,7 @@ public final class Topology {
 
       case SHARDED -> {
         Doc version = deployment.findOne("config", Doc.json("{find: 'version'}")).orElseThrow();
-        yield new Identity(hex(version.get("clusterId")), "cluster", addresses);
+        yield new Identity(hex(version.get("clusterId")), CLUSTER, addresses);
       }
       case STANDALONE -> new Identity(birthmark(deployment, subject), "standalone", addresses);
     };

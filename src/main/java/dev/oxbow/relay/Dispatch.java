@@ -138,14 +138,6 @@ public final class Dispatch {
     }
 
     @Override
-    public int shards() {
-      return 1;
-    }
-
-    @Override
-    public void spread(List<Doc> bounds) {}
-
-    @Override
     public void forEachEarlier(Batch<Key> action) {}
 
     @Override

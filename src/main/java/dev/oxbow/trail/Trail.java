@@ -120,7 +120,7 @@ public final class Trail {
               "room in the trail: the disk of "
                   + place.directory
                   + " is full. Nothing is lost while the source's oplog lasts. Free some space, or"
-                  + " resume with --trail on another volume";
+                  + " move the trail to another volume and resume with --trail";
         } else {
           writer.append(frame);
           break;

@@ -80,14 +80,6 @@ final class Sweep implements CopyTarget {
   }
 
   @Override
-  public int shards() {
-    return 1;
-  }
-
-  @Override
-  public void spread(List<Doc> bounds) {}
-
-  @Override
   public void forEachEarlier(Batch<Key> action) throws InterruptedException {
     counterpart.forEachUnscanned(
         ranges(),

@@ -63,15 +63,6 @@ class CutoverIT extends Scenario {
     return oxbow.status().get("cutover", Document.class).getList("fenced", String.class);
   }
 
-  private static long expiry(MongoCollection<BsonDocument> collection) {
-    return collection
-        .listIndexes()
-        .into(new ArrayList<>())
-        .getLast()
-        .get("expireAfterSeconds", Number.class)
-        .longValue();
-  }
-
   @Test
   void noTransferIsLostThroughMigrationCutoverAndRollback() throws Exception {
     fill(source("accounts"), 500, 10);
@@ -208,7 +199,7 @@ class CutoverIT extends Scenario {
         oxbow
             .run("cutover", "--timeout", "2s")
             .exits(2)
-            .says("called off", "writes to " + db + ".c", "billing");
+            .says("called off", " to " + db + ".c", "billing");
       }
       oxbow
           .run("cutover", "--quiet", "1s")
@@ -253,6 +244,26 @@ class CutoverIT extends Scenario {
     }
     assertThat(Checker.documentDifferences(source(), target(), "c")).isEmpty();
     assertThat(source("c").countDocuments()).isEqualTo(20);
+  }
+
+  @Test
+  void promotionAppliesWhatTheTrailHoldsUpToItsFirstDdl() throws Exception {
+    fill(source("c"), 20, 10);
+    var running = follow();
+    oxbow.run("pause").exits(0);
+    source("c").updateMany(json("{}"), json("{$inc: {n: 1}}"));
+    source("c").createIndex(json("{u: 1}"));
+    source("c").deleteOne(id(1));
+    await(
+        running,
+        () ->
+            oxbow
+                .run("trail", "print", oxbow.home.resolve("jobs/" + db + "/trail").toString())
+                .output()
+                .contains("\"op\": \"d\""));
+    running.kill();
+    oxbow.run("promote").exits(0).says("2 later changes stay in the trail");
+    assertThat(target("c").countDocuments(json("{n: 1}"))).isEqualTo(20);
   }
 
   @Test

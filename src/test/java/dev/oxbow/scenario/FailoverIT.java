@@ -2,6 +2,7 @@ package dev.oxbow.scenario;
 
 import static com.mongodb.client.model.Filters.eq;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.mongodb.WriteConcern;
 import com.mongodb.client.MongoClient;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Elections and rollbacks in a set of three, as the source and as the target. */
+@Tag("campaign")
 class FailoverIT extends Scenario {
   private static Cluster three;
 

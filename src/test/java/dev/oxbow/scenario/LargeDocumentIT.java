@@ -1,6 +1,7 @@
 package dev.oxbow.scenario;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
@@ -27,6 +28,7 @@ class LargeDocumentIT extends Scenario {
   }
 
   @Test
+  @Tag("campaign")
   void documentsAtTheSizeLimitInEveryPhase() throws Exception {
     for (int i = 0; i < 4; i++) {
       source("c").insertOne(atTheLimit(i));

@@ -7,18 +7,11 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.concurrent.TimeUnit;
 import org.bson.BsonTimestamp;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** --mode, --from, --until and the selection. */
 class ModesIT extends Scenario {
-  private long expiryOnTarget() {
-    return target("c")
-        .listIndexes()
-        .into(new ArrayList<>())
-        .getLast()
-        .get("expireAfterSeconds", Number.class)
-        .longValue();
-  }
 
   @Test
   void expiryIsHeldWhileChangesArrive() throws Exception {
@@ -30,10 +23,10 @@ class ModesIT extends Scenario {
     source().runCommand(json("{collMod: 'c', index: {name: 'at_1', expireAfterSeconds: 90}}"));
     update("c", 1, "{$inc: {n: 1}}");
     catchUp("--mode", "changes");
-    assertThat(expiryOnTarget()).isEqualTo(Integer.MAX_VALUE);
+    assertThat(expiry(target("c"))).isEqualTo(Integer.MAX_VALUE);
 
     oxbow.run("remove").exits(0);
-    assertThat(expiryOnTarget()).isEqualTo(90);
+    assertThat(expiry(target("c"))).isEqualTo(90);
     assertEqual();
     assertThat(ledger("collections").find(json("{job: '%s'}".formatted(db)))).isEmpty();
     oxbow.run("list").exits(0).says("No jobs");
@@ -89,6 +82,7 @@ class ModesIT extends Scenario {
   }
 
   @Test
+  @Tag("campaign")
   void untilADuration() throws Exception {
     fill(source("c"), 5, 10);
     catchUp();

@@ -7,6 +7,7 @@ import com.mongodb.client.MongoClients;
 import dev.oxbow.testing.Checker;
 import dev.oxbow.testing.Cluster;
 import dev.oxbow.testing.Oxbow;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -82,7 +83,8 @@ class PasswordIT extends Scenario {
             .doesNotContain("Zq9", "Wv7");
         try (Stream<Path> files = Files.walk(oxbow.home)) {
           for (Path file : files.filter(Files::isRegularFile).toList()) {
-            assertThat(Files.readString(file)).doesNotContain("Zq9", "Wv7");
+            assertThat(Files.readString(file, StandardCharsets.ISO_8859_1))
+                .doesNotContain("Zq9", "Wv7");
           }
         }
         oxbow.run("reset", "in", "--yes", "--target", writer).exits(0);

@@ -254,4 +254,14 @@ abstract class Scenario {
       done.join();
     };
   }
+
+  /** Of the collection's last index. */
+  static long expiry(MongoCollection<BsonDocument> collection) {
+    return collection
+        .listIndexes()
+        .into(new ArrayList<>())
+        .getLast()
+        .get("expireAfterSeconds", Number.class)
+        .longValue();
+  }
 }

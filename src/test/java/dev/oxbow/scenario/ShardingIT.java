@@ -155,6 +155,7 @@ class ShardingIT extends Workout {
   }
 
   @Test
+  @Tag("campaign")
   void replicaSetIsSpreadOverTheShardsByANewKey() throws Exception {
     to = sharded.cluster();
     fill(source("c"), 3000, 100);

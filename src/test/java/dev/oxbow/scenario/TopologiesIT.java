@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 /** Standalone servers and secondaries. */
 class TopologiesIT extends Workout {
   @Test
+  @Tag("campaign")
   void standaloneServerIsATargetAndASourceForACopy() throws Exception {
     try (Cluster alone = Cluster.standalone(Cluster.VERSION)) {
       to = alone;

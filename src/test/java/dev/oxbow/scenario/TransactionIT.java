@@ -15,6 +15,7 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -65,6 +66,7 @@ class TransactionIT extends Scenario {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
+  @Tag("campaign")
   void transactionLargerThanAWindow(boolean strict) throws Exception {
     String[] options = strict ? new String[] {"--strict"} : new String[0];
     fill(source("c"), 1, 10);

@@ -7,6 +7,7 @@ import dev.oxbow.testing.Cluster;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -42,6 +43,7 @@ class VersionsIT extends Workout {
 
   /** No 3.6 or 4.0 server can be had, so their driver and their way of reading are run on 4.2. */
   @Test
+  @Tag("campaign")
   void routeOfTheOldestSources() throws Exception {
     from = Cluster.of("4.2");
     oxbow.environment.put("OXBOW_DRIVER", "legacy");
