@@ -251,7 +251,7 @@ final class Sending extends Duty {
         hindrance,
         stall,
         lag,
-        outline.isConsistent(),
+        unshipped == 0 && outline.isConsistent(),
         outline.changes(),
         outline.position(),
         terms.warnings(),
