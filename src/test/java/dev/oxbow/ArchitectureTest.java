@@ -29,6 +29,8 @@ class ArchitectureTest {
           Map.entry("flow", "bson"),
           Map.entry("mongo", "bson failure flow"),
           Map.entry("select", "bson failure flow"),
+          Map.entry("connections", "bson failure mongo tunnel local"),
+          Map.entry("console", "failure mongo tunnel check verify connections job"),
           Map.entry("trail", "bson failure flow"),
           Map.entry("tunnel", "failure mongo trail"),
           Map.entry("events", "bson failure flow mongo trail tunnel"),
@@ -48,11 +50,13 @@ class ArchitectureTest {
           Map.entry(
               "job",
               "bson failure flow mongo select capture copy ledger apply accounts check verify"
-                  + " cutover twoway trail tunnel events relay"),
+                  + " cutover twoway trail tunnel events relay connections"),
           Map.entry("local", "bson failure mongo"),
           Map.entry("demo", "failure flow mongo select job local"),
           Map.entry(
-              "cli", "failure mongo select capture accounts check verify tunnel events job demo"));
+              "cli",
+              "failure mongo select capture accounts check verify tunnel events job demo"
+                  + " connections console"));
 
   @Test
   void eachPackageImportsOnlyWhatLiesBelowIt() {

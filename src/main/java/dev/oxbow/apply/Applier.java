@@ -182,8 +182,7 @@ public final class Applier {
 
   private void noteCommitted(Window window) {
     window.dirty.forEach(group -> collections.get(group.collection()).addDirty(group));
-    window.changesByCollection.forEach(
-        (id, changes) -> collections.get(id).appliedChanges.addAndGet(changes));
+    window.changesByCollection.forEach((id, changes) -> collections.get(id).applied().add(changes));
     for (Marker.Settled group : window.settled) {
       collections.get(group.collection()).removeDirty(group);
       indexer.review(collections.get(group.collection()));

@@ -58,7 +58,7 @@ public final class TargetCollection {
 
   final AtomicLong copiedDocuments = new AtomicLong();
   final AtomicLong finishedRanges = new AtomicLong();
-  final AtomicLong appliedChanges = new AtomicLong();
+  private final Tally applied = new Tally();
   volatile long expectedDocuments;
   volatile CollectionRecord record;
   volatile List<Range> ranges;
@@ -110,8 +110,8 @@ public final class TargetCollection {
   }
 
   /** In this run. */
-  public long appliedChanges() {
-    return appliedChanges.get();
+  public Tally applied() {
+    return applied;
   }
 
   public long dirtyKeys() {

@@ -26,7 +26,7 @@ final class Window {
   final List<Marker.Dirty> dirty = new ArrayList<>();
   final List<Marker.Settled> settled = new ArrayList<>();
   final List<UUID> copied = new ArrayList<>();
-  final Map<UUID, Integer> changesByCollection = new HashMap<>();
+  final Map<UUID, Tally> changesByCollection = new HashMap<>();
 
   final Map<TargetCollection, Fold> folds = new LinkedHashMap<>();
 
@@ -63,7 +63,7 @@ final class Window {
         }
         if (!(change instanceof Change.Refetched)) {
           sourceChanges++;
-          changesByCollection.merge(change.collection(), 1, Integer::sum);
+          changesByCollection.computeIfAbsent(change.collection(), _ -> new Tally()).count(change);
         }
         changes++;
         sourceTransactions += insideTransaction ? 0 : 1;

@@ -34,7 +34,7 @@ public final class Throttle {
   public record Limits(long perSecond, boolean inBytes, int maxLoad) {}
 
   private final Deployment source;
-  private final Limits limits;
+  private volatile Limits limits;
   private long freeAtNanos = System.nanoTime();
   private volatile long readAtNanos = freeAtNanos - LOOK_EVERY.multipliedBy(10).toNanos();
   private volatile long load;
@@ -42,6 +42,12 @@ public final class Throttle {
   public Throttle(Deployment source, Limits limits) {
     this.source = source;
     this.limits = limits;
+  }
+
+  /** From the next read on. */
+  public synchronized void limit(Limits changed) {
+    freeAtNanos = changed.equals(limits) ? freeAtNanos : System.nanoTime();
+    limits = changed;
   }
 
   public boolean hasRate() {

@@ -17,11 +17,15 @@ import picocli.CommandLine.Option;
 final class CheckCommand implements Callable<Integer> {
   @Mixin private JobOptions options = new JobOptions();
 
+  @Mixin private RunOptions run = new RunOptions();
+
   @Option(names = "--json", description = "Print the findings as JSON.")
   private boolean json;
 
   @Override
   public Integer call() throws IOException, InterruptedException {
+    var _ = run.attendance();
+    var _ = run.console.site();
     Optional<SendRequest> send = options.sendRequest();
     Preflight.Report report =
         send.isPresent()

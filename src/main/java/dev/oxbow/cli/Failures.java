@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
@@ -19,6 +20,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Turns whatever ended a command into one message and an exit code. */
 final class Failures {
+  static volatile Consumer<String> printer =
+      message -> System.err.println("oxbow: " + Text.printable(message));
+
   private Failures() {}
 
   static int usage(ParameterException wrong, String[] args) {
@@ -98,6 +102,6 @@ final class Failures {
   }
 
   static void print(String message) {
-    System.err.println("oxbow: " + Text.printable(message));
+    printer.accept(message);
   }
 }

@@ -1,16 +1,17 @@
 package dev.oxbow.cli;
 
+import dev.oxbow.console.Console;
+import dev.oxbow.console.Site;
 import dev.oxbow.failure.NeedsOlderDriver;
-import dev.oxbow.job.Consent;
+import dev.oxbow.job.Attendance;
 import dev.oxbow.job.Home;
 import dev.oxbow.job.Job;
 import dev.oxbow.job.Outcome;
 import dev.oxbow.job.Phase;
 import dev.oxbow.job.Reporter;
 import dev.oxbow.job.Status;
-import dev.oxbow.job.Sync;
-import dev.oxbow.job.SyncRequest;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -21,13 +22,12 @@ final class Foreground {
 
   private Foreground() {}
 
-  static int run(SyncRequest request, Consent consent) {
-    return run(reporter -> new Sync(request, Home.fromEnvironment(), reporter, consent));
-  }
-
-  static int run(Function<Reporter, Job> job) {
-    Reporter reporter = TerminalReporter.orLog();
+  static int run(RunOptions options, Function<Reporter, Job> job) {
+    Reporter reporter = options.console.reporter();
+    Optional<Site> site = options.console.site();
+    Attendance attendance = options.attendance();
     Job sync = job.apply(reporter);
+    sync.attend(attendance);
     var exit = new CompletableFuture<Integer>();
     Runtime.getRuntime()
         .addShutdownHook(
@@ -41,7 +41,9 @@ final class Foreground {
                             .join());
               }
             }));
-    try {
+    try (var _ =
+        site.map(where -> Console.beside(sync, where, Home.fromEnvironment(), reporter::notice))
+            .orElse(null)) {
       Outcome outcome = sync.run();
       reporter.notice(lastWords(outcome.status()));
       exit.complete(outcome.finished() ? ExitCode.DONE : ExitCode.RESUMABLE);

@@ -16,6 +16,7 @@ import dev.oxbow.tunnel.Address;
 import java.time.Clock;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -170,6 +171,11 @@ final class JobOptions {
         refresh,
         adopt,
         Secrets.given(Side.CHECKPOINT, checkpoint).orElse(null));
+  }
+
+  void provision(Consumer<String> notices) {
+
+    Secrets.provision(pair.target, notices);
   }
 
   /** Present if the target is not a MongoDB deployment. */

@@ -36,6 +36,9 @@ import picocli.CommandLine.IVersionProvider;
       SwitchCommands.Promote.class,
       ConflictsCommand.class,
       TrailCommand.class,
+      ServeCommand.class,
+      ReportCommand.class,
+      ConnectionsCommand.class,
       RemovalCommands.Reset.class,
       RemovalCommands.Remove.class,
       HelpCommand.class

@@ -2,7 +2,6 @@ package dev.oxbow.cli;
 
 import dev.oxbow.job.Home;
 import dev.oxbow.job.Receive;
-import dev.oxbow.job.ReceiveRequest;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -17,9 +16,15 @@ import picocli.CommandLine.Mixin;
 final class ReceiveCommand implements Callable<Integer> {
   @Mixin private JobOptions options = new JobOptions();
 
+  @Mixin private RunOptions run = new RunOptions();
+
   @Override
   public Integer call() {
-    ReceiveRequest request = options.receiveRequest();
-    return Foreground.run(reporter -> new Receive(request, Home.fromEnvironment(), reporter));
+    return Foreground.run(
+        run,
+        reporter -> {
+          options.provision(reporter::notice);
+          return new Receive(options.receiveRequest(), Home.fromEnvironment(), reporter);
+        });
   }
 }

@@ -1,24 +1,50 @@
 package dev.oxbow.cli;
 
+import dev.oxbow.connections.Connections;
+import dev.oxbow.connections.Provisioned;
 import dev.oxbow.failure.Refusal;
+import dev.oxbow.job.Home;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Side;
 import dev.oxbow.tunnel.Address;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Gets whole connection strings from the operator. Oxbow stores none with its password. */
+/** Gets whole connection strings from the operator. A job's files hold none with its password. */
 final class Secrets {
   private Secrets() {}
 
   /** From the option, else from the environment, where other users' {@code ps} does not show it. */
   static Optional<Endpoint> given(Side side, @Nullable String option) {
-    return textOf(side, option).map(uri -> Endpoint.parse(side, uri));
+    return textOf(side, option).map(typed -> connections().endpoint(side, typed, false));
+  }
+
+  /** For a job that is to start: a {@code local:} target gets its server first. */
+  static void provision(@Nullable String target, Consumer<String> notices) {
+    textOf(Side.TARGET, target)
+        .map(connections()::expand)
+        .ifPresent(address ->
+            Provisioned.parse(address)
+                .ifPresent(local -> {
+                  notices.accept(
+                      (local.exists() ? "Using" : "Provisioning")
+                          + " the server in "
+                          + local.directory()
+                          + ". Its connection string, with the password, is in "
+                          + local.connectionFile()
+                          + ".");
+                  var _ = connections().endpoint(Side.TARGET, address, true);
+                }));
+  }
+
+  private static Connections connections() {
+    return Home.fromEnvironment().connections();
   }
 
   /** Present if what is given is not a MongoDB connection string. */
   static Optional<Address> address(Side side, @Nullable String option) {
-    return textOf(side, option).flatMap(Address::parse);
+    return textOf(side, option).map(connections()::expand).flatMap(Address::parse);
   }
 
   private static Optional<String> textOf(Side side, @Nullable String option) {
@@ -44,6 +70,7 @@ final class Secrets {
       return Endpoint.parse(side, saved);
     }
     return given(side, option)
+        .or(() -> connections().completing(side, saved))
         .orElseGet(() -> {
           String whole =
               Terminal.find()
@@ -52,7 +79,7 @@ final class Secrets {
                   .orElse(saved);
           if (Endpoint.lacksSecret(whole)) {
             throw new Refusal(
-                "Oxbow stores no passwords. Give the whole of "
+                "A job keeps no password. Give the whole of "
                     + saved
                     + " with --"
                     + side

@@ -1,5 +1,6 @@
 package dev.oxbow.cli;
 
+import dev.oxbow.job.Home;
 import dev.oxbow.job.JobFiles;
 import dev.oxbow.job.Json;
 import dev.oxbow.job.LateWrites;
@@ -41,6 +42,7 @@ final class StatusCommand implements Callable<Integer> {
               files,
               Endpoint.lacksSecret(saved)
                   ? Secrets.given(Side.SOURCE, null)
+                      .or(() -> Home.fromEnvironment().connections().completing(Side.SOURCE, saved))
                   : Optional.of(Endpoint.parse(Side.SOURCE, saved)));
     }
     if (json) {

@@ -1,7 +1,10 @@
 package dev.oxbow.cli;
 
+import dev.oxbow.job.Home;
 import dev.oxbow.job.JobFiles;
 import dev.oxbow.job.Remote;
+import dev.oxbow.job.Sync;
+import dev.oxbow.job.SyncRequest;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -32,6 +35,7 @@ final class SteeringCommands {
     @Mixin private JobName job = new JobName();
 
     @Mixin private SavedSecrets secrets = new SavedSecrets();
+    @Mixin private RunOptions run = new RunOptions();
 
     @Override
     public Integer call() throws IOException, InterruptedException {
@@ -40,9 +44,10 @@ final class SteeringCommands {
         System.out.println("Resumed " + files.name() + ".");
         return ExitCode.DONE;
       }
+      SyncRequest request =
+          secrets.request(files.direct("Run the command that began it again.").saved(), null);
       return Foreground.run(
-          secrets.request(files.direct("Run the command that began it again.").saved(), null),
-          new Asking());
+          run, reporter -> new Sync(request, Home.fromEnvironment(), reporter, new Asking()));
     }
   }
 

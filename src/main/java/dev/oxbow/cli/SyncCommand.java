@@ -1,7 +1,9 @@
 package dev.oxbow.cli;
 
 import dev.oxbow.job.Home;
+import dev.oxbow.job.Job;
 import dev.oxbow.job.Send;
+import dev.oxbow.job.Sync;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -16,12 +18,20 @@ final class SyncCommand implements Callable<Integer> {
   @Mixin private JobOptions options = new JobOptions();
   @Mixin private Asking asking = new Asking();
 
+  @Mixin private RunOptions run = new RunOptions();
+
   @Override
   public Integer call() {
-    return options
-        .sendRequest()
-        .map(request ->
-            Foreground.run(reporter -> new Send(request, Home.fromEnvironment(), reporter)))
-        .orElseGet(() -> Foreground.run(options.request(), asking));
+    Home home = Home.fromEnvironment();
+    return Foreground.run(
+        run,
+        reporter ->
+            options
+                .sendRequest()
+                .<Job>map(request -> new Send(request, home, reporter))
+                .orElseGet(() -> {
+                  options.provision(reporter::notice);
+                  return new Sync(options.request(), home, reporter, asking);
+                }));
   }
 }

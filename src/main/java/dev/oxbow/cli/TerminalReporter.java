@@ -23,7 +23,7 @@ final class TerminalReporter implements Reporter {
 
   /** Bars if a person is watching, else lines. */
   static Reporter orLog() {
-    return Terminal.canRedraw() ? new TerminalReporter() : new LogReporter();
+    return Terminal.canRedraw() ? new TerminalReporter() : new LogReporter(false);
   }
 
   @Override

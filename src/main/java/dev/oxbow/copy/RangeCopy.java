@@ -34,7 +34,7 @@ final class RangeCopy {
   private final ReplyBudget budget;
   private final Throttle throttle;
   private final CopyTarget.RangeWriter writer;
-  private final Doc batchSize;
+
   private Range progress;
   private long savedAtNanos = System.nanoTime();
 
@@ -45,10 +45,18 @@ final class RangeCopy {
     this.throttle = throttle;
     this.writer = scan.target().writer(index, range);
     this.progress = range;
+  }
+
+  private Doc batchSize() {
     long bytes = scan.averageDocumentBytes();
-    long fitting = Math.min(Batches.MAX_BYTES / bytes, throttle.mostAtOnce(bytes));
-    this.batchSize =
-        Doc.builder().put("batchSize", Math.clamp(fitting, 1, Batches.MAX_ITEMS)).build();
+    return Doc.builder()
+        .put(
+            "batchSize",
+            Math.clamp(
+                Math.min(Batches.MAX_BYTES / bytes, throttle.mostAtOnce(bytes)),
+                1,
+                Batches.MAX_ITEMS))
+        .build();
   }
 
   /** Returns when the range is done, or the collection has left the job. */
@@ -114,7 +122,7 @@ final class RangeCopy {
   }
 
   private DocBuilder find(String name, Doc condition) {
-    return Commands.find(name, reshaper.narrow(condition)).addAll(batchSize);
+    return Commands.find(name, reshaper.narrow(condition)).addAll(batchSize());
   }
 
   private void copyAll(DocBuilder find) throws InterruptedException {
@@ -134,7 +142,7 @@ final class RangeCopy {
 
   private int copyBatch(Cursor cursor) throws InterruptedException {
     try (var room = budget.reserve()) {
-      List<Doc> read = cursor.next(batchSize);
+      List<Doc> read = cursor.next(batchSize());
       room.shrinkTo(cursor.batchBytes());
       if (!read.isEmpty()) {
         List<Doc> documents = read.stream().map(reshaper::apply).toList();

@@ -38,7 +38,7 @@ public final class Targets {
         yield () -> kafka(topic, format);
       }
       case "https", "http" -> {
-        var webhook = new Webhook(address, System.getenv());
+        var webhook = new Webhook(address, System.getenv(), true);
         yield () -> webhook;
       }
       default -> {

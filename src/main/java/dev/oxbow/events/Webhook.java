@@ -20,12 +20,10 @@ import java.util.stream.Collectors;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import nl.altindag.ssl.SSLFactory;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Posts batches of events, signed as Standard Webhooks are. Anything but a 2xx answer is tried
- * again.
- */
-final class Webhook implements Target {
+/** Posts JSON, signed as Standard Webhooks are. Anything but a 2xx answer is a failure. */
+public final class Webhook implements Target {
   private static final String SECRET = "OXBOW_WEBHOOK_SECRET";
   private static final String AUTHORITY = "OXBOW_WEBHOOK_CA";
   private static final String ENCODED = "whsec_";
@@ -33,10 +31,10 @@ final class Webhook implements Target {
   private static final Duration ANSWER_WITHIN = Duration.ofSeconds(30);
 
   private final URI uri;
-  private final Mac signer;
+  private final @Nullable Mac signer;
   private final HttpClient client;
 
-  Webhook(Address address, Map<String, String> environment) {
+  public Webhook(Address address, Map<String, String> environment, boolean mustSign) {
     uri = address.uri();
     if (uri.getHost() == null
         || (address.scheme().equals("http") && !Address.isLoopback(uri.getHost()))) {
@@ -45,25 +43,10 @@ final class Webhook implements Target {
               + address
               + ".");
     }
-    String secret = environment.getOrDefault(SECRET, "");
-    try {
-      byte[] key =
-          secret.startsWith(ENCODED)
-              ? Base64.getDecoder().decode(secret.substring(ENCODED.length()))
-              : secret.getBytes(StandardCharsets.UTF_8);
-      if (key.length < SHORTEST_SECRET) {
-        throw new InvalidKeyException();
-      }
-      signer = Mac.getInstance("HmacSHA256");
-      signer.init(new SecretKeySpec(key, "HmacSHA256"));
-    } catch (GeneralSecurityException | IllegalArgumentException _) {
-      throw new Refusal(
-          "A webhook's batches are signed. Set "
-              + SECRET
-              + " to a secret of "
-              + SHORTEST_SECRET
-              + " characters or more, which the receiver has too.");
-    }
+    signer =
+        mustSign || environment.containsKey(SECRET)
+            ? signerOf(environment.getOrDefault(SECRET, ""))
+            : null;
     HttpClient.Builder builder = HttpClient.newBuilder().connectTimeout(ANSWER_WITHIN);
     String authority = environment.get(AUTHORITY);
     client =
@@ -77,31 +60,52 @@ final class Webhook implements Target {
             .build();
   }
 
+  private static Mac signerOf(String secret) {
+    try {
+      byte[] key =
+          secret.startsWith(ENCODED)
+              ? Base64.getDecoder().decode(secret.substring(ENCODED.length()))
+              : secret.getBytes(StandardCharsets.UTF_8);
+      if (key.length < SHORTEST_SECRET) {
+        throw new InvalidKeyException();
+      }
+      Mac signer = Mac.getInstance("HmacSHA256");
+      signer.init(new SecretKeySpec(key, "HmacSHA256"));
+      return signer;
+    } catch (GeneralSecurityException | IllegalArgumentException _) {
+      throw new Refusal(
+          "A webhook's batches are signed. Set "
+              + SECRET
+              + " to a secret of "
+              + SHORTEST_SECRET
+              + " characters or more, which the receiver has too.");
+    }
+  }
+
   @Override
   public void deliver(List<Event> events) throws IOException, InterruptedException {
-    String id = events.getFirst().id();
-    String time = Long.toString(Instant.now().getEpochSecond());
-    byte[] body =
+    post(
+        events.getFirst().id(),
         events.stream()
             .map(Event::toJson)
-            .collect(Collectors.joining(", ", "{\"events\": [", "]}"))
-            .getBytes(StandardCharsets.UTF_8);
-    signer.update((id + "." + time + ".").getBytes(StandardCharsets.UTF_8));
-    HttpRequest request =
+            .collect(Collectors.joining(", ", "{\"events\": [", "]}")));
+  }
+
+  public synchronized void post(String id, String json) throws IOException, InterruptedException {
+    String time = Long.toString(Instant.now().getEpochSecond());
+    byte[] body = json.getBytes(StandardCharsets.UTF_8);
+    HttpRequest.Builder request =
         HttpRequest.newBuilder(uri)
             .timeout(ANSWER_WITHIN)
             .POST(HttpRequest.BodyPublishers.ofByteArray(body))
             .headers(
-                "content-type",
-                "application/json",
-                "webhook-id",
-                id,
-                "webhook-timestamp",
-                time,
-                "webhook-signature",
-                "v1," + Base64.getEncoder().encodeToString(signer.doFinal(body)))
-            .build();
-    int status = client.send(request, HttpResponse.BodyHandlers.discarding()).statusCode();
+                "content-type", "application/json", "webhook-id", id, "webhook-timestamp", time);
+    if (signer != null) {
+      signer.update((id + "." + time + ".").getBytes(StandardCharsets.UTF_8));
+      request.header(
+          "webhook-signature", "v1," + Base64.getEncoder().encodeToString(signer.doFinal(body)));
+    }
+    int status = client.send(request.build(), HttpResponse.BodyHandlers.discarding()).statusCode();
     if (status / 100 != 2) {
       throw new IOException("it answered " + status);
     }

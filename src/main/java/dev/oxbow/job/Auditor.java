@@ -136,7 +136,8 @@ final class Auditor {
     };
   }
 
-  private Verdict noted(Verdict verdict) {
+  private Verdict noted(Verdict verdict) throws IOException {
+    setting.files().save(verdict);
     if (verdict.blocking() > 0 && latest().filter(earlier -> earlier.blocking() > 0).isEmpty()) {
       setting
           .warnings()

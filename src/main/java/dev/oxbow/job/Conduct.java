@@ -60,6 +60,10 @@ public record Conduct(
                     option + " '" + typed + "' is not a duration. Write it as 90s, 30m or 2h."));
   }
 
+  Conduct at(@Nullable String changed) {
+    return new Conduct(ddl, accounts, delay, changed, maxLoad, merge, twoWay, trail);
+  }
+
   Throttle.Limits limits() {
     return limits(rate, maxLoad);
   }

@@ -1,5 +1,6 @@
 package dev.oxbow.job;
 
+import dev.oxbow.capture.Throttle;
 import dev.oxbow.flow.Crew;
 
 /** What a {@link Supervisor} keeps going: a direct job, or one end of a tunnel. */
@@ -24,6 +25,12 @@ abstract class Duty {
   boolean concludes() {
     return true;
   }
+
+  /** The operator has changed how hard the source may be read. */
+  void limit(Throttle.Limits limits) {}
+
+  /** Before the last status of a job that is done. */
+  void takeStock() {}
 
   abstract Status status();
 }

@@ -1,5 +1,6 @@
 package dev.oxbow.job;
 
+import dev.oxbow.connections.Connections;
 import dev.oxbow.failure.Refusal;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -78,5 +79,9 @@ public record Home(Path directory) {
             + " Name one of: "
             + String.join(", ", jobs.stream().map(JobFiles::name).toList())
             + ".");
+  }
+
+  public Connections connections() {
+    return new Connections(directory);
   }
 }

@@ -3,12 +3,11 @@ package dev.oxbow.job;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.trail.Segments;
+import dev.oxbow.verify.Verdict;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
-import java.nio.channels.FileChannel;
-import java.nio.channels.FileLock;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -73,14 +72,34 @@ public record JobFiles(String name, Path directory) {
   }
 
   Switchover switchover() {
-    Path file = directory.resolve("cutover.json");
-    return Files.exists(file)
-        ? Json.read(file, Switchover.class, Switchover.FORMAT)
-        : Switchover.NONE;
+    return stored("cutover.json", Switchover.class, Switchover.FORMAT).orElse(Switchover.NONE);
   }
 
   void change(UnaryOperator<Switchover> change) throws IOException {
     replace("cutover.json", Json.pretty(change.apply(switchover())), StandardOpenOption.DSYNC);
+  }
+
+  <T> Optional<T> stored(String name, Class<T> type, int format) {
+    return Optional.of(directory.resolve(name))
+        .filter(Files::exists)
+        .map(file -> Json.read(file, type, format));
+  }
+
+  /** The latest verification's findings. */
+  public Optional<Verdict> verdict() {
+    return stored("verdict.json", Answer.class, Answer.FORMAT).map(Answer::verdict);
+  }
+
+  void save(Verdict verdict) throws IOException {
+    replace("verdict.json", Json.compact(Answer.of(verdict)), StandardOpenOption.DSYNC);
+  }
+
+  public Chronicle chronicle() {
+    return stored("chronicle.json", Chronicle.class, Chronicle.FORMAT).orElse(Chronicle.EMPTY);
+  }
+
+  void save(Chronicle chronicle) throws IOException {
+    replace("chronicle.json", Json.compact(chronicle), StandardOpenOption.DSYNC);
   }
 
   Path notebook() {
@@ -131,37 +150,22 @@ public record JobFiles(String name, Path directory) {
     }
   }
 
-  /**
-   * Must not be called by the process that holds the lock, which closing any channel to the file
-   * would release.
-   */
   public boolean isRunning() throws IOException {
-    return isLocked(directory.resolve("lock"));
+    return Locks.isLocked(directory.resolve("lock"));
   }
 
-  static boolean isLocked(Path path) throws IOException {
-    try (var file = FileChannel.open(path);
-        FileLock free = file.tryLock(0, Long.MAX_VALUE, true)) {
-      return free == null;
-    } catch (NoSuchFileException _) {
-      return false;
-    }
-  }
-
-  /** Creates the directory and locks it until the channel is closed or the process dies. */
-  FileChannel lock() throws IOException, InterruptedException {
+  /** Creates the directory and locks it. */
+  Locks.Held lock() throws IOException, InterruptedException {
     Home.createPrivately(directory);
-    var file =
-        FileChannel.open(
-            directory.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
     // `status` takes the lock for an instant to see whether it is free.
     for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
-      if (file.tryLock() != null) {
-        return file;
+      Optional<Locks.Held> held =
+          Locks.tryLock(directory.resolve("lock"), directory.resolve("lock"));
+      if (held.isPresent()) {
+        return held.get();
       }
       Thread.sleep(20);
     }
-    file.close();
     throw alreadyRunning();
   }
 
@@ -214,7 +218,9 @@ public record JobFiles(String name, Path directory) {
 
   /** Readers see the old text or the new, never a part. */
   void replace(String file, String text, StandardOpenOption option) throws IOException {
-    Path next = directory.resolve(file + ".next");
+    Path next =
+        directory.resolve(
+            file + "." + ProcessHandle.current().pid() + "." + Thread.currentThread().threadId());
     Files.writeString(
         next, text, StandardOpenOption.CREATE, StandardOpenOption.TRUNCATE_EXISTING, option);
     Files.move(next, directory.resolve(file), StandardCopyOption.ATOMIC_MOVE);

@@ -2,7 +2,9 @@ package dev.oxbow.job;
 
 import dev.oxbow.failure.Refusal;
 import java.nio.file.Path;
+import java.util.Optional;
 import tools.jackson.core.JacksonException;
+import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -16,8 +18,29 @@ public final class Json {
     return MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(value);
   }
 
-  static String compact(Object value) {
+  public static String compact(Object value) {
     return MAPPER.writeValueAsString(value);
+  }
+
+  /** A request's body. */
+  public static <T> T parse(String text, Class<T> type) {
+    try {
+      return Optional.ofNullable(
+              MAPPER
+                  .readerFor(type)
+                  .with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+                  .without(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
+                  .<T>readValue(text.isBlank() ? "{}" : text))
+          .orElseThrow(() -> new Refusal("The request is null. Send a JSON object."));
+    } catch (JacksonException wrong) {
+      // Jackson's own message can quote a password.
+      String where =
+          wrong.getPath().isEmpty()
+              ? ""
+              : " at \"" + wrong.getPath().getFirst().getPropertyName() + "\"";
+      throw new Refusal(
+          "The request is not the JSON that /api/openapi.json describes" + where + ". Correct it.");
+    }
   }
 
   static <T> T read(Path file, Class<T> type, int format) {
@@ -30,8 +53,8 @@ public final class Json {
     } catch (JacksonException _) {
       throw new Refusal(
           file
-              + " is damaged. Delete it and run the job's sync command again; "
-              + "the job's progress is kept on the target.");
+              + " is damaged, or is not what it should be. If it is in a job's directory, delete it"
+              + " and run the job's sync command again; the job's progress is kept on the target.");
     }
   }
 }

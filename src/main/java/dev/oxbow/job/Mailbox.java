@@ -6,7 +6,6 @@ import dev.oxbow.failure.Refusal;
 import dev.oxbow.flow.Crew;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -39,8 +38,7 @@ record Mailbox(JobFiles files) {
         Files.writeString(
             files.directory().resolve("draft-" + id),
             Json.compact(new Envelope(Answer.FORMAT, order)));
-    try (var file = FileChannel.open(draft, StandardOpenOption.WRITE);
-        var _ = file.lock()) {
+    try (var _ = Locks.tryLock(draft, orderFile(id)).orElseThrow()) {
       Files.move(draft, orderFile(id), StandardCopyOption.ATOMIC_MOVE);
       while (true) {
         boolean alive = files.isRunning();
@@ -101,7 +99,7 @@ record Mailbox(JobFiles files) {
 
   private void requireSender(String id) {
     try {
-      if (!JobFiles.isLocked(orderFile(id))) {
+      if (!Locks.isLocked(orderFile(id))) {
         throw new Abandoned();
       }
     } catch (IOException failed) {

@@ -16,6 +16,7 @@ import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Catalog;
 import dev.oxbow.mongo.Deployment;
+import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Identity;
 import dev.oxbow.mongo.Release;
 import dev.oxbow.mongo.Topology;
@@ -46,6 +47,11 @@ public final class Receive extends Job {
     this.request = request;
     this.home = home;
     this.reporter = reporter;
+  }
+
+  @Override
+  public List<Endpoint> endpoints() {
+    return List.of(request.target());
   }
 
   @Override
@@ -105,7 +111,7 @@ public final class Receive extends Job {
                     false)
                 : admit(files, ledger, identity, warnings);
         try (Lease lease = Sync.takeLease(files, ledger, admission.job())) {
-          admitted = true;
+          admit(files);
           files.save(
               SavedJob.ofTunnelEnd(
                   files.name(),
@@ -129,7 +135,7 @@ public final class Receive extends Job {
                       new Receiving(request, terms, admission, ledger, lease, identity, packer),
                       terms,
                       reporter,
-                      () -> stopRequested)
+                      this)
                   .supervise());
         }
       }

@@ -184,8 +184,7 @@ final class Receiving extends Duty {
             .trouble()
             .map(trouble -> "a retry: " + trouble)
             .or(ledger.target()::stall)
-            .or(now.intake::gap)
-            .or(() -> Optional.of("more of the trail").filter(_ -> wantsMore));
+            .or(now.intake::gap);
     // With no source to ask, the age of what the target holds is all that can be known.
     Duration age =
         Collections.max(
@@ -197,12 +196,13 @@ final class Receiving extends Duty {
         ledger.job(),
         hindrance,
         stall,
+        Optional.of("more of the trail").filter(_ -> wantsMore),
         age,
         now.applier.isConsistent(),
         checkpoint.applied(),
         checkpoint.position(),
         terms.warnings(),
         new Status.Spooled(0, null),
-        now.applier.collections().stream().map(Watch::summary).toList());
+        now.applier.collections().stream().map(Census::summary).toList());
   }
 }

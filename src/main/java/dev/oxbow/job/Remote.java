@@ -5,6 +5,7 @@ import dev.oxbow.failure.Refusal;
 import dev.oxbow.job.JobFiles.Wish;
 import java.io.IOException;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** Steers a job that runs in another process, and waits until it has obeyed. */
 public record Remote(JobFiles job) {
@@ -19,6 +20,16 @@ public record Remote(JobFiles job) {
       throw new Refusal("The job " + job.name() + " is not running. Start it with `oxbow resume`.");
     }
     ask(Wish.PAUSE, () -> !job.isRunning() || job.status().phase() == Phase.PAUSED);
+  }
+
+  /**
+   * Changes the rate of a job, running or not.
+   *
+   * @param rate null for no limit
+   */
+  public void limit(@Nullable String rate) throws IOException {
+    SavedJob saved = job.saved();
+    job.save(saved.with(saved.until(), saved.conduct().at(rate)));
   }
 
   /** Says whether there was a process to ask. */

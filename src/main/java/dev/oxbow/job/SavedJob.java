@@ -140,6 +140,10 @@ public record SavedJob(
   }
 
   SavedJob untilStopped() {
+    return with(null, conduct);
+  }
+
+  SavedJob with(@Nullable String end, Conduct changed) {
     return new SavedJob(
         format,
         name,
@@ -151,10 +155,10 @@ public record SavedJob(
         excludes,
         renames,
         mode,
-        null,
+        end,
         strict,
         parallelism,
-        conduct,
+        changed,
         mirror);
   }
 

@@ -128,7 +128,7 @@ public final class Send extends Job {
                   + " began with another selection, mask key or format, and its trail cannot change"
                   + " them. Give those again, or give a second job its own --name and target.");
         }
-        admitted = true;
+        admit(files);
         files.wish(JobFiles.Wish.RUN);
         reporter.notice(
             (found != null ? "Starting" : "Resuming")
@@ -145,7 +145,7 @@ public final class Send extends Job {
                     new Sending(request, terms, feed, trail, outline, dispatch, outlets),
                     terms,
                     reporter,
-                    () -> stopRequested)
+                    this)
                 .supervise();
         trail.release(outline.commit() + 1);
         return terms.outcomeOf(last);

@@ -146,6 +146,11 @@ final class Sending extends Duty {
   }
 
   @Override
+  void limit(Throttle.Limits limits) {
+    throttle.limit(limits);
+  }
+
+  @Override
   Work start(boolean again) {
     return new Shipment();
   }
@@ -241,8 +246,10 @@ final class Sending extends Duty {
         trail
             .stall()
             .or(() -> reading.trouble().map(trouble -> "a retry: " + trouble.getMessage()))
-            .or(feed.source()::stall)
-            .or(throttle::hold)
+            .or(feed.source()::stall);
+    Optional<String> waiting =
+        throttle
+            .hold()
             .or(() ->
                 Optional.of(request.target() + " to take " + unshipped + " frames")
                     .filter(_ -> unshipped > USUALLY_IN_FLIGHT));
@@ -250,6 +257,7 @@ final class Sending extends Duty {
         terms.files().name(),
         hindrance,
         stall,
+        waiting,
         lag,
         unshipped == 0 && outline.isConsistent(),
         outline.changes(),
@@ -268,6 +276,9 @@ final class Sending extends Duty {
         copied,
         part.copied() ? copied : Math.max(copied, part.expected()),
         0,
-        dirty);
+        dirty,
+        part.spec().secondaryIndexes().size(),
+        Status.Changes.NONE,
+        null);
   }
 }

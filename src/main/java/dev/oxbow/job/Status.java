@@ -38,13 +38,39 @@ public record Status(
     @Nullable Verification verification,
     Cutover cutover,
     @Nullable Long conflicts,
+    boolean stalled,
     Spooled trail,
     List<Collection> collections) {
   static final int FORMAT = 1;
 
   /** One collection's part in it. */
   public record Collection(
-      String namespace, Phase phase, long copied, long total, long applied, long dirtyKeys) {}
+      String namespace,
+      Phase phase,
+      long copied,
+      long total,
+      long applied,
+      long dirtyKeys,
+      int indexes,
+      Changes changes,
+      @Nullable Counts counts) {
+    Collection with(Changes all, @Nullable Counts measured) {
+      return new Collection(
+          namespace, phase, copied, total, applied, dirtyKeys, indexes, all, measured);
+    }
+  }
+
+  /** The changes that a collection has been given. */
+  public record Changes(long inserts, long updates, long deletes) {
+    static final Changes NONE = new Changes(0, 0, 0);
+
+    public Changes plus(Changes more) {
+      return new Changes(inserts + more.inserts, updates + more.updates, deletes + more.deletes);
+    }
+  }
+
+  /** The servers' own estimates, a moment apart. */
+  public record Counts(long source, long target, long sourceBytes) {}
 
   /**
    * The job's own trail.
@@ -113,6 +139,7 @@ public record Status(
         null,
         Cutover.NOT_RUNNING,
         null,
+        false,
         new Spooled(0, null),
         List.of());
   }
@@ -122,6 +149,7 @@ public record Status(
       String name,
       Hindrance hindrance,
       Optional<String> stall,
+      Optional<String> waiting,
       @Nullable Duration lag,
       boolean consistent,
       long applied,
@@ -136,6 +164,7 @@ public record Status(
     String waitingOn =
         Stream.concat(hindrance.reason().stream(), stall.stream())
             .reduce((one, other) -> one + ", and " + other)
+            .or(() -> waiting)
             .or(() -> slowest.map(one -> one.namespace + ", which is " + one.phase))
             .orElse("new changes");
     return new Status(
@@ -161,6 +190,7 @@ public record Status(
         null,
         Cutover.waitingOn("a job that reaches both deployments"),
         null,
+        stall.isPresent() || hindrance.setback != null,
         trail,
         collections.stream().sorted(Comparator.comparing(Collection::namespace)).toList());
   }
@@ -191,6 +221,7 @@ public record Status(
         verification,
         Cutover.NOT_RUNNING,
         conflicts,
+        stillRunning && newPhase == phase && phase != Phase.CHECKING && phase != Phase.DONE,
         trail,
         collections);
   }
@@ -219,6 +250,7 @@ public record Status(
         latest,
         standing,
         conflicts,
+        stalled,
         trail,
         collections);
   }

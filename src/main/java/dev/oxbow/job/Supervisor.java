@@ -8,7 +8,7 @@ import dev.oxbow.mongo.ServerError;
 import dev.oxbow.mongo.Side;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.function.BooleanSupplier;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +18,12 @@ import org.jspecify.annotations.Nullable;
 final class Supervisor {
   private static final Duration TICK = Duration.ofMillis(20);
   private static final Duration PUBLISH_EVERY = Duration.ofMillis(400);
+  private static final Duration CHRONICLE_EVERY = Duration.ofSeconds(2);
+
+  /** So that the status of thousands of collections takes little of the time. */
+  private static final int REST_PER_PUBLISHING = 10;
+
+  private static final Duration LONGEST_REST = Duration.ofSeconds(1);
   private static final Duration FINISH_COMMIT_WITHIN = Duration.ofSeconds(15);
   private static final Duration DRAIN_WITHIN = Duration.ofSeconds(15);
   private static final Duration FIRST_BACKOFF = Duration.ofMillis(250);
@@ -30,7 +36,9 @@ final class Supervisor {
   private final Terms terms;
   private final JobFiles files;
   private final Reporter reporter;
-  private final BooleanSupplier interrupted;
+  private final Job job;
+  private Chronicle chronicle;
+  private long chronicledNanos = System.nanoTime();
   private final Crew keepers = new Crew();
   private final long startedNanos = System.nanoTime();
   private long publishedNanos = startedNanos - PUBLISH_EVERY.toNanos();
@@ -50,17 +58,15 @@ final class Supervisor {
     }
   }
 
-  /**
-   * @param interrupted whether the process has been asked to end, as by Ctrl-C
-   */
-  Supervisor(Duty duty, Terms terms, Reporter reporter, BooleanSupplier interrupted) {
+  Supervisor(Duty duty, Terms terms, Reporter reporter, Job job) {
     this.duty = duty;
     this.terms = terms;
     this.reporter = reporter;
-    this.interrupted = interrupted;
+    this.job = job;
     gate = duty.gate;
     hindrance = duty.hindrance;
     files = terms.files;
+    chronicle = files.chronicle();
   }
 
   /** Returns the last status, whose phase is {@code done} or {@code paused}. */
@@ -77,13 +83,19 @@ final class Supervisor {
         done |= gate.isEnded();
         hindrance.paused = false;
       }
+      if (done) {
+        duty.takeStock();
+      }
       Status last = duty.status();
       boolean timeServed = isTimeUp() && last.phase() == Phase.FOLLOWING && !terms.hasGoal;
       return done || timeServed
           ? finish(Phase.DONE, null)
           : finish(
               Phase.PAUSED,
-              "the operator: it was stopped. Run the same command, or `oxbow resume`.");
+              job.attendance.hasExpired()
+                  ? "the operator: it has expired, and nothing was deleted. Go on with `oxbow"
+                      + " resume`."
+                  : "the operator: it was stopped. Run the same command, or `oxbow resume`.");
     } catch (ServerError failed) {
       finish(Phase.FAILED, "the operator: " + failed.withNextStep());
       throw new Halt(failed.withNextStep());
@@ -165,7 +177,7 @@ final class Supervisor {
 
   private void tick() throws IOException, InterruptedException {
     var _ = keepers.await(Duration.ZERO);
-    if (interrupted.getAsBoolean() || isTimeUp()) {
+    if (job.stopRequested || isTimeUp() || job.attendance.hasExpired()) {
       wish = Wish.STOP;
     }
     if (elapsed(publishedNanos, PUBLISH_EVERY)) {
@@ -175,13 +187,38 @@ final class Supervisor {
       files.publish(status);
       terms.warnings.tell(reporter);
       reporter.show(status);
+      duty.limit(files.saved().conduct().limits());
+      Optional.ofNullable(job.attendance.announcer())
+          .ifPresent(announcer -> announcer.observe(status, terms.warnings));
+      publishedNanos +=
+          Math.clamp(
+              REST_PER_PUBLISHING * (System.nanoTime() - publishedNanos) - PUBLISH_EVERY.toNanos(),
+              0,
+              LONGEST_REST.toNanos());
+      if (chronicle.periods().isEmpty()
+          || chronicle.periods().getLast().phase() != status.phase()
+          || elapsed(chronicledNanos, CHRONICLE_EVERY)) {
+        record(status);
+      }
     }
   }
 
-  private Status finish(Phase phase, @Nullable String why) throws IOException {
+  private void record(Status status) throws IOException {
+    chronicledNanos = System.nanoTime();
+    chronicle = chronicle.and(status, System.currentTimeMillis());
+    files.save(chronicle);
+  }
+
+  private Status finish(Phase phase, @Nullable String why)
+      throws IOException, InterruptedException {
     Status last = duty.status();
     Status ended = last.unwatched(phase, false, last.consistent() && phase != Phase.FAILED, why);
     files.publish(ended);
+    record(ended);
+    Announcer announcer = job.attendance.announcer();
+    if (announcer != null && (phase == Phase.FAILED || job.attendance.hasExpired())) {
+      announcer.lastWords(ended, phase == Phase.FAILED ? "failed" : "expired", terms.warnings);
+    }
     terms.warnings.tell(reporter);
     return ended;
   }

@@ -14,8 +14,8 @@ import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Endpoint;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.time.Instant;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A job that reaches both its deployments: check, take the lease, and run. */
 public final class Sync extends Job {
-  private SyncRequest request;
-  private @Nullable FileChannel lock;
+  private volatile SyncRequest request;
+  private Locks.@Nullable Held lock;
   private volatile @Nullable Desk desk;
   private volatile boolean ended;
   private final Home home;
@@ -39,6 +39,11 @@ public final class Sync extends Job {
     this.request = request;
     this.home = home;
     this.reporter = reporter;
+  }
+
+  @Override
+  public List<Endpoint> endpoints() {
+    return List.of(request.source(), request.target());
   }
 
   /** Has a job that runs in this process carry out an order. */
@@ -132,7 +137,11 @@ public final class Sync extends Job {
                 warnings);
         var mirror =
             elsewhere == null ? null : new CheckpointMirror(elsewhere, ends.name(), warnings)) {
-      admitted = true;
+      var census =
+          new Census(
+              ends,
+              admission.afresh() || !files.exists() ? List.of() : files.status().collections());
+      admit(files);
       files.wish(JobFiles.Wish.RUN);
       files.publish(Status.checking(ends.name(), Instant.now().toString()));
       files.save(SavedJob.of(ends, request));
@@ -153,11 +162,11 @@ public final class Sync extends Job {
               warnings,
               new AtomicBoolean(),
               new AtomicBoolean(Patience.check(ledger::handover).isPresent()));
-      var duty = new Mirroring(setting, mirror);
+      var duty = new Mirroring(setting, mirror, census);
       var terms = new Supervisor.Terms(files, request.until(), request.hasGoal(), warnings);
       desk = duty.desk();
       try {
-        Status last = new Supervisor(duty, terms, reporter, () -> stopRequested).supervise();
+        Status last = new Supervisor(duty, terms, reporter, this).supervise();
         duty.conclude();
         request = duty.wayBack().orElse(request);
         return terms.outcomeOf(files.switchover().shownIn(last, files.saved()));

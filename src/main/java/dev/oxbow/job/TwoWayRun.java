@@ -3,8 +3,10 @@ package dev.oxbow.job;
 import dev.oxbow.apply.Expiry;
 import dev.oxbow.capture.DdlPolicy;
 import dev.oxbow.capture.Feed;
+import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.Position;
 import dev.oxbow.ledger.Checkpoint;
+import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.Entries;
 import dev.oxbow.ledger.Handover;
 import dev.oxbow.ledger.JobRecord;
@@ -21,6 +23,7 @@ final class TwoWayRun extends Work {
   private final Run.Setting setting;
 
   private final Watch watch;
+  private volatile List<CollectionSpec> collections = List.of();
 
   private volatile @Nullable Exchange underWay;
 
@@ -101,6 +104,7 @@ final class TwoWayRun extends Work {
     setting.followAccounts(crew);
     long sourceGoal = onSource.committed();
     long targetGoal = onTarget.committed();
+    collections = setting.ledger().collections().stream().map(CollectionRecord::spec).toList();
     underWay = exchange;
     exchange.run(() -> {
       goalReached =
@@ -115,7 +119,7 @@ final class TwoWayRun extends Work {
   boolean show() {
     Exchange exchange = underWay;
     if (exchange != null) {
-      watch.follow(exchange);
+      watch.follow(exchange, collections);
     }
     return exchange != null;
   }

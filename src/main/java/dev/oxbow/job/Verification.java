@@ -133,6 +133,7 @@ public final class Verification {
                       files),
                   throttle,
                   ends);
+          files.save(verdict);
           Status status = files.status();
           if (!status.running()) {
             files.publish(

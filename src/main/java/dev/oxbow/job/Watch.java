@@ -3,6 +3,7 @@ package dev.oxbow.job;
 import dev.oxbow.apply.Applier;
 import dev.oxbow.apply.TargetCollection;
 import dev.oxbow.capture.Feed;
+import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.Position;
 import dev.oxbow.ledger.Checkpoint;
 import dev.oxbow.mongo.ServerError;
@@ -42,12 +43,15 @@ final class Watch {
   private volatile @Nullable Exchange exchange;
   private volatile @Nullable Measurement measurement;
   private final Hindrance hindrance;
+  private final Census census;
+  private volatile List<CollectionSpec> exchanged = List.of();
   private final Headroom headroom;
   private long driftedEarlier;
   private long fewestDirtyKeys = Long.MAX_VALUE;
   private long fewestDirtyKeysAtNanos;
 
-  Watch(Run.Setting setting, Hindrance hindrance) {
+  Watch(Run.Setting setting, Hindrance hindrance, Census census) {
+    this.census = census;
     this.hindrance = hindrance;
     this.setting = setting;
     this.ends = setting.ends();
@@ -64,7 +68,8 @@ final class Watch {
     return hindrance.paused;
   }
 
-  void follow(Exchange current) {
+  void follow(Exchange current, List<CollectionSpec> collections) {
+    exchanged = collections;
     exchange = current;
   }
 
@@ -138,12 +143,21 @@ final class Watch {
 
   private List<Status.Collection> collections() {
     Applier current = applier;
-    return current == null || exchange != null
-        ? List.of()
-        : current.collections().stream()
-            .map(Watch::summary)
-            .sorted(Comparator.comparing(Status.Collection::namespace))
-            .toList();
+    Stream<Status.Collection> ofThisRun =
+        (current == null || exchange != null)
+            ? exchanged.stream().map(Census::summary)
+            : current.collections().stream().map(Census::summary);
+    return ofThisRun
+        .map(census::completed)
+        .sorted(Comparator.comparing(Status.Collection::namespace))
+        .toList();
+  }
+
+  List<CollectionSpec> specs() {
+    Applier current = applier;
+    return (current == null || exchange != null)
+        ? exchanged
+        : current.collections().stream().map(TargetCollection::spec).toList();
   }
 
   /** Shows this run's figures from now on. Between runs, the last one's stay. */
@@ -151,6 +165,7 @@ final class Watch {
     Applier earlier = applier;
     if (earlier != null && !earlier.equals(current)) {
       driftedEarlier += earlier.driftedKeys();
+      census.keep(earlier.collections().stream().map(Census::summary).toList());
     }
     applier = current;
   }
@@ -249,18 +264,25 @@ final class Watch {
         verdict.map(Status.Verification::of).orElse(null),
         Status.Cutover.waitingOn(unready.orElse(null)),
         both.map(Exchange.Standing::conflicts).orElse(null),
+        !hindrance.paused
+            && (hold().isPresent()
+                || trouble().isPresent()
+                || both.flatMap(Exchange.Standing::hold).isPresent()),
         new Status.Spooled(setting.spool().bytes(), headroom.seconds()),
         collections);
   }
 
   private Optional<String> stall() {
+    return trouble().or(setting.throttle()::hold);
+  }
+
+  private Optional<String> trouble() {
     return setting
         .lease()
         .trouble()
         .map(trouble -> "a retry: " + trouble)
         .or(ends.target()::stall)
-        .or(ends.source()::stall)
-        .or(setting.throttle()::hold);
+        .or(ends.source()::stall);
   }
 
   private String work(
@@ -298,24 +320,6 @@ final class Watch {
                   ? "the --delay of " + Durations.text(delay) + " to pass"
                   : "new changes";
     };
-  }
-
-  static Status.Collection summary(TargetCollection collection) {
-    Phase phase;
-    if (collection.stage().readsSource() && !collection.hasFinishedRanges()) {
-      phase = Phase.COPYING;
-    } else if (!collection.isConsistent()) {
-      phase = Phase.CATCHING_UP;
-    } else {
-      phase = collection.isIndexed() ? Phase.FOLLOWING : Phase.INDEXING;
-    }
-    return new Status.Collection(
-        collection.spec().namespace().toString(),
-        phase,
-        collection.copiedDocuments(),
-        collection.totalDocuments(),
-        collection.appliedChanges(),
-        collection.dirtyKeys());
   }
 
   private static long sum(

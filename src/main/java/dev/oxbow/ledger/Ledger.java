@@ -251,6 +251,20 @@ public final class Ledger {
     return plans;
   }
 
+  /** Those of the collection that has this name on the target. */
+  public List<Range> rangesOf(String namespace) {
+    var ranges = new ArrayList<Range>();
+    forEach(
+        COLLECTIONS,
+        ofJob().put("namespace", namespace),
+        record ->
+            forEach(
+                RANGES,
+                Doc.builder().add(record.get("_id")),
+                plan -> plan.docs("ranges").forEach(range -> ranges.add(Range.fromDoc(range)))));
+    return ranges;
+  }
+
   /** One document, so that a plan is stored whole or not at all, and only once. */
   public void planRanges(UUID collection, List<Range> ranges) {
     Doc plan =

@@ -89,6 +89,17 @@ public final class Endpoint {
     return saved.contains(":" + HIDDEN + "@") || saved.contains("=" + HIDDEN);
   }
 
+  /** Whether it names a user and no password, and so is no use as it is. */
+  public static boolean wantsPassword(String typed) {
+    return typed.strip().matches("(?s)mongodb(\\+srv)?://[^:@/]+@.*")
+        && !typed.matches("(?is).*authMechanism=(MONGODB-X509|GSSAPI|MONGODB-OIDC).*");
+  }
+
+  /** The text form of such a string, which {@link #withPassword} completes. */
+  public static String withRoomForPassword(String typed) {
+    return typed.strip().replaceFirst("@", ":" + HIDDEN + "@");
+  }
+
   /** A saved text form with its password put back. */
   public static String withPassword(String saved, String password) {
     String encoded = URLEncoder.encode(password, StandardCharsets.UTF_8).replace("+", "%20");
@@ -98,6 +109,11 @@ public final class Endpoint {
   /** The same deployment, as the other end of a job. */
   public Endpoint as(Side other) {
     return new Endpoint(other, uri, parsed);
+  }
+
+  /** With its secrets, for another process of Oxbow. */
+  public String reveal() {
+    return uri;
   }
 
   public Side side() {

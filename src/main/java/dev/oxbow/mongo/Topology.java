@@ -96,7 +96,7 @@ public final class Topology {
         .toString();
   }
 
-  private static Optional<Doc> ifAllowed(Deployment deployment, String command) {
+  public static Optional<Doc> ifAllowed(Deployment deployment, String command) {
     try {
       return Optional.of(deployment.run("admin", Doc.json(command)));
     } catch (ServerError failed) {

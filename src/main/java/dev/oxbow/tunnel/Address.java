@@ -62,7 +62,9 @@ public final class Address {
       return Optional.empty();
     }
     String scheme = parts.group(1).toLowerCase(Locale.ROOT);
-    return !scheme.startsWith("mongo") && (scheme.equals("file") || parts.group(2).startsWith("//"))
+    return !scheme.startsWith("mongo")
+            && !scheme.equals("local")
+            && (scheme.equals("file") || parts.group(2).startsWith("//"))
         ? Optional.of(new Address(scheme, parts.group(2)))
         : Optional.empty();
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
 import picocli.CommandLine.Help.Ansi;
@@ -20,6 +21,10 @@ class ReferenceTest {
             "# Commands\n\nThis is each command's `--help`. `" + REWRITE + "` writes it anew.\n");
     page.append(section(oxbow));
     oxbow.getSubcommands().values().stream()
+        .flatMap(command ->
+            command.getSubcommands().isEmpty()
+                ? Stream.of(command)
+                : command.getSubcommands().values().stream())
         .filter(command -> !command.getCommandName().equals("help"))
         .forEach(command ->
             page.append(section(command).replaceFirst("(?s)\nExit codes:.*(?=```)", "")));

@@ -29,8 +29,8 @@ class JobFilesTest {
       "checkpoint":"7:2","checkpointTime":"1970-01-01T00:00:07Z","oldestOplog":"1:1",
       "oldestOplogTime":"1970-01-01T00:00:01Z","updatedAt":"1970-01-01T00:00:08Z","warnings":["w"],
       "verification":{"finishedAt":"1970-01-01T00:00:08Z","equal":false,"differences":1,"allowsCutover":true},
-      "cutover":{"waitingOn":"the job to run","fenced":[],"done":false,"heldSeconds":null,"lateWrites":null},"conflicts":3,"trail":{"bytes":9,"headroomSeconds":6},"collections":[
-      {"namespace":"shop.a","phase":"catching-up","copied":5,"total":5,"applied":2,"dirtyKeys":0}]}\
+      "cutover":{"waitingOn":"the job to run","fenced":[],"done":false,"heldSeconds":null,"lateWrites":null},"conflicts":3,"stalled":false,"trail":{"bytes":9,"headroomSeconds":6},"collections":[
+      {"namespace":"shop.a","phase":"catching-up","copied":5,"total":5,"applied":2,"dirtyKeys":0,"indexes":1,"changes":{"inserts":1,"updates":1,"deletes":0},"counts":{"source":5,"target":5,"sourceBytes":90}}]}\
       """
           .replace("\n", "");
 
@@ -43,6 +43,18 @@ class JobFilesTest {
     var files = new JobFiles("j", directory);
     assertThat(Json.compact(files.saved())).isEqualTo(JOB);
     assertThat(Json.compact(files.status())).isEqualTo(STATUS);
+
+    String past =
+        "{'format':1,'periods':[{'phase':'copying','from':7}],'moments':[{'at':7,'copied':1,'applied':2,'lagSeconds':0.5,'headroomSeconds':9}]}"
+            .replace('\'', '"');
+    Files.writeString(directory.resolve("chronicle.json"), past);
+    assertThat(Json.compact(files.chronicle())).isEqualTo(past);
+    Path snapshot =
+        Files.writeString(
+            directory.resolve("snapshot"),
+            "{\"format\":1,\"takenAt\":\"1970-01-01T00:00:09Z\",\"job\":%s,\"status\":%s,\"chronicle\":%s,\"verdict\":null}"
+                .formatted(JOB, STATUS, past));
+    assertThat(snapshot).hasContent(Json.compact(Snapshot.read(snapshot)));
 
     String switched =
         "{'format':1,'from':'1','reverse':true,'fenced':['1'],'end':{'timestamp':7,'operations':2,'heldSeconds':0.5}}"

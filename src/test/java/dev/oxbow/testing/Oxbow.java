@@ -82,6 +82,7 @@ public final class Oxbow implements AutoCloseable {
             .redirectOutput(log.toFile());
     builder.environment().putAll(environment);
     builder.environment().put("OXBOW_HOME", home.toString());
+    builder.environment().put("XDG_CONFIG_HOME", home.resolve("config").toString());
     builder
         .environment()
         .put("OXBOW_JAVA_OPTS", "-Xmx512m " + System.getProperty("oxbow.options", ""));

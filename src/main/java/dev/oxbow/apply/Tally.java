@@ -1,0 +1,36 @@
+package dev.oxbow.apply;
+
+import dev.oxbow.flow.Change;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Counts changes by their kind. */
+public final class Tally {
+  private final AtomicLong inserts = new AtomicLong();
+  private final AtomicLong updates = new AtomicLong();
+  private final AtomicLong deletes = new AtomicLong();
+
+  void count(Change change) {
+    (change instanceof Change.Insert
+            ? inserts
+            : change instanceof Change.Delete ? deletes : updates)
+        .incrementAndGet();
+  }
+
+  void add(Tally more) {
+    inserts.addAndGet(more.inserts());
+    updates.addAndGet(more.updates());
+    deletes.addAndGet(more.deletes());
+  }
+
+  public long inserts() {
+    return inserts.get();
+  }
+
+  public long updates() {
+    return updates.get();
+  }
+
+  public long deletes() {
+    return deletes.get();
+  }
+}

@@ -1,0 +1,68 @@
+package dev.oxbow.console;
+
+import dev.oxbow.failure.Refusal;
+import dev.oxbow.job.Fleet;
+import dev.oxbow.job.Home;
+import dev.oxbow.job.Job;
+import dev.oxbow.job.JobFiles;
+import dev.oxbow.job.SyncRequest;
+import dev.oxbow.mongo.Endpoint;
+import dev.oxbow.mongo.Side;
+import java.io.IOException;
+import java.time.Clock;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The jobs that one console may see and steer.
+ *
+ * @param own the only one, if the console runs beside it
+ * @param fleet what runs them, if the console is {@code oxbow serve}
+ */
+record Jobs(Home home, @Nullable Job own, @Nullable Fleet fleet) {
+  List<JobFiles> all() throws IOException {
+    return own == null ? home.jobs() : own.files().filter(JobFiles::exists).stream().toList();
+  }
+
+  Optional<JobFiles> find(String name) throws IOException {
+    return all().stream().filter(files -> files.name().equals(name)).findAny();
+  }
+
+  Fleet requireFleet() {
+    if (fleet == null) {
+      throw new Refusal(
+          "This console belongs to one job. Run `oxbow serve` to set up and start others.");
+    }
+    return fleet;
+  }
+
+  Endpoint endpoint(JobFiles files, Side side) {
+    String saved = files.saved().uriOf(side);
+    return Stream.ofNullable(own)
+        .flatMap(job -> job.endpoints().stream())
+        .filter(endpoint -> endpoint.side() == side)
+        .findAny()
+        .or(() ->
+            Endpoint.lacksSecret(saved)
+                ? home.connections().completing(side, saved)
+                : Optional.of(Endpoint.parse(side, saved)))
+        .orElseThrow(() ->
+            new Refusal(
+                "The console has no password for "
+                    + saved
+                    + ". Store it with `oxbow connections add`."));
+  }
+
+  SyncRequest request(JobFiles files) {
+    return files
+        .saved()
+        .request(
+            endpoint(files, Side.SOURCE),
+            endpoint(files, Side.TARGET),
+            null,
+            System.getenv("OXBOW_MASK_KEY"),
+            Clock.systemUTC());
+  }
+}

@@ -1,0 +1,130 @@
+package dev.oxbow.job;
+
+import dev.oxbow.apply.Tally;
+import dev.oxbow.apply.TargetCollection;
+import dev.oxbow.flow.CollectionSpec;
+import dev.oxbow.mongo.Catalog;
+import dev.oxbow.mongo.ServerError;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+
+/**
+ * A job's collections as its status shows them, with the changes of earlier runs and the servers'
+ * own counts.
+ */
+final class Census {
+  private static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(3);
+
+  /** So that counting takes at most a twentieth of the time. */
+  private static final int REST_PER_COUNT = 19;
+
+  private final Ends ends;
+  private final Map<String, Status.Changes> earlier = new ConcurrentHashMap<>();
+  private final Map<String, Status.Counts> counts = new ConcurrentHashMap<>();
+
+  /**
+   * @param before as the job's last process left them
+   */
+  Census(Ends ends, List<Status.Collection> before) {
+    this.ends = ends;
+    keep(before);
+    before.forEach(one ->
+        Optional.ofNullable(one.counts()).ifPresent(known -> counts.put(one.namespace(), known)));
+  }
+
+  /** Of one run alone. */
+  static Status.Collection summary(TargetCollection collection) {
+    Phase phase;
+    if (collection.stage().readsSource() && !collection.hasFinishedRanges()) {
+      phase = Phase.COPYING;
+    } else if (!collection.isConsistent()) {
+      phase = Phase.CATCHING_UP;
+    } else {
+      phase = collection.isIndexed() ? Phase.FOLLOWING : Phase.INDEXING;
+    }
+    Tally applied = collection.applied();
+    return new Status.Collection(
+        collection.spec().namespace().toString(),
+        phase,
+        collection.copiedDocuments(),
+        collection.totalDocuments(),
+        applied.inserts() + applied.updates() + applied.deletes(),
+        collection.dirtyKeys(),
+        collection.spec().secondaryIndexes().size(),
+        new Status.Changes(applied.inserts(), applied.updates(), applied.deletes()),
+        null);
+  }
+
+  /** For a job whose sides both take writes. */
+  static Status.Collection summary(CollectionSpec spec) {
+    return new Status.Collection(
+        spec.namespace().toString(),
+        Phase.FOLLOWING,
+        0,
+        0,
+        0,
+        0,
+        spec.secondaryIndexes().size(),
+        Status.Changes.NONE,
+        null);
+  }
+
+  /** Keeps the changes of a run that has ended. */
+  void keep(List<Status.Collection> ended) {
+    ended.forEach(one -> earlier.merge(one.namespace(), one.changes(), Status.Changes::plus));
+  }
+
+  Status.Collection completed(Status.Collection one) {
+    return one.with(
+        earlier.getOrDefault(one.namespace(), Status.Changes.NONE).plus(one.changes()),
+        counts.get(one.namespace()));
+  }
+
+  /** Runs until interrupted. */
+  void follow(Supplier<List<CollectionSpec>> collections) throws InterruptedException {
+    for (Duration pause = BETWEEN_ROUNDS.dividedBy(3);
+        !Thread.currentThread().isInterrupted();
+        pause = BETWEEN_ROUNDS) {
+      Thread.sleep(pause);
+      for (CollectionSpec spec : collections.get()) {
+        long began = System.nanoTime();
+        var _ = count(spec);
+        Thread.sleep(
+            Duration.ofNanos(
+                Math.min(REST_PER_COUNT * (System.nanoTime() - began), BETWEEN_ROUNDS.toNanos())));
+      }
+    }
+  }
+
+  /** Before the last status: as many as there is time for. */
+  void countFor(Duration time, List<CollectionSpec> collections) {
+    long deadline = System.nanoTime() + time.toNanos();
+    for (CollectionSpec spec : collections) {
+      if (deadline - System.nanoTime() < 0 || !count(spec)) {
+        return;
+      }
+    }
+  }
+
+  private boolean count(CollectionSpec spec) {
+    try {
+      if (!spec.isView()) {
+        Catalog.Size source = new Catalog(ends.source()).size(spec.storage(spec.sourceName()));
+        counts.put(
+            spec.namespace().toString(),
+            new Status.Counts(
+                source.documents(),
+                new Catalog(ends.target()).size(spec.storage(spec.namespace())).documents(),
+                source.bytes()));
+      }
+      return true;
+    } catch (ServerError _) {
+      // The run meets the same trouble, and reports it.
+      return false;
+    }
+  }
+}
