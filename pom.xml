@@ -282,6 +282,8 @@
           <!-- A server's fail point can hold a test for ever. -->
           <forkedProcessTimeoutInSeconds>9600</forkedProcessTimeoutInSeconds>
           <excludedGroups>${leave.out}</excludedGroups>
+          <!-- Tests are over before the optimizing compiler pays, and it takes a core from the servers. -->
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Doxbow.options=-XX:TieredStopAtLevel=1</argLine>
         </configuration>
         <executions>
           <execution>

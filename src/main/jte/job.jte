@@ -33,7 +33,7 @@
   <p class="${status.phase() == Phase.FAILED ? "note bad" : status.stalled() ? "note warn" : "hint"}" hidden="${status.waitingOn() == null}">Waiting on @template.prose(String.valueOf(status.waitingOn()))</p>
 </section>
 
-<section class="card finish ${cutover.done() || status.readyForCutover() ? "good" : "plain"}" aria-labelledby="finish-title" hidden="${view.isTunnelEnd()}">
+<section class="card finish ${cutover.done() || view.isReady() ? "good" : "plain"}" aria-labelledby="finish-title" hidden="${view.isTunnelEnd()}">
   @if(cutover.done())
     <div class="stack">
       <h2 id="finish-title">Finalized. Switch your applications to:</h2>
@@ -47,21 +47,21 @@
     <button data-act="reverse">Reverse</button>
   @else
     <div>
-      <h2 id="finish-title">${status.phase() == Phase.CUTTING_OVER ? "Finalizing" : status.readyForCutover() ? "Ready to finalize" : "Not ready to finalize"}</h2>
+      <h2 id="finish-title">${status.phase() == Phase.CUTTING_OVER ? "Finalizing" : view.isReady() ? "Ready to finalize" : "Not ready to finalize"}</h2>
       <p id="finish-why" class="hint">
         @if(status.phase() == Phase.CUTTING_OVER)
           Waiting on @template.prose(String.valueOf(status.waitingOn()))
-        @elseif(status.readyForCutover())
+        @elseif(view.isReady())
           The target has caught up, its indexes are built, and it is verified.
         @else
-          Waiting on @template.prose(String.valueOf(cutover.waitingOn()))
+          Waiting on @template.prose(java.util.Objects.requireNonNullElse(cutover.waitingOn(), "a repair"))
         @endif
       </p>
     </div>
     @if(status.phase() == Phase.CUTTING_OVER)
       <button id="call-off" data-act="unfence">Call off</button>
     @else
-      <button id="finalize" class="primary" data-act="finalize" disabled="${!status.readyForCutover()}" aria-describedby="finish-why">Finalize</button>
+      <button id="finalize" class="primary" data-act="finalize" disabled="${!view.isReady()}" aria-describedby="finish-why">Finalize</button>
     @endif
   @endif
 </section>

@@ -5,13 +5,13 @@
 <p class="note ${review.ready() ? "good" : "bad"}" data-ready="${String.valueOf(review.ready())}">
   ${review.ready() ? "The checks have passed. Nothing has been copied yet." : "The job cannot start until these are put right."}
 </p>
-<ul class="findings">
-  @for(var finding : review.findings())
-    !{var tone = finding.severity() == Findings.Severity.OK ? "good" : finding.severity() == Findings.Severity.WARNING ? "warn" : "bad";}
-    <li><span class="pill ${tone}">${finding.severity() == Findings.Severity.OK ? "OK" : Words.sentence(finding.severity().toString())}</span>
-      <span><b>${Words.sentence(finding.topic())}.</b> @template.prose(finding.message())</span></li>
-  @endfor
-</ul>
+!{var open = review.findings().stream().filter(finding -> finding.severity() != Findings.Severity.OK).toList();}
+@template.findings(open)
+!{var passed = review.findings().stream().filter(finding -> finding.severity() == Findings.Severity.OK).toList();}
+<details hidden="${passed.isEmpty()}">
+  <summary>${Words.count(passed.size(), "check")} passed</summary>
+  @template.findings(passed)
+</details>
 <details open>
   <summary>The same on the command line</summary>
   @template.snippet(review.commandLine(), "command line")

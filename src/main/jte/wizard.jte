@@ -82,6 +82,7 @@
 
   <form class="card stack" data-step>
     <h2 tabindex="-1">Review and start</h2>
+    <h3>The target</h3>
     <div id="target-facts"></div>
     <div id="review" class="stack"></div>
     <div class="actions end">

@@ -5,6 +5,7 @@ import dev.oxbow.job.Phase;
 import dev.oxbow.job.SavedJob;
 import dev.oxbow.job.Snapshot;
 import dev.oxbow.job.Status;
+import dev.oxbow.verify.Verdict;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -28,6 +29,12 @@ public record JobView(Snapshot snapshot) {
 
   public Status status() {
     return snapshot.status();
+  }
+
+  /** A verdict can be a moment newer than the status. */
+  public boolean isReady() {
+    Verdict verdict = snapshot.verdict();
+    return status().readyForCutover() && (verdict == null || verdict.allowsCutover());
   }
 
   public boolean isTunnelEnd() {
@@ -54,7 +61,7 @@ public record JobView(Snapshot snapshot) {
     if (status.cutover().done()) {
       return STEPS.size();
     }
-    if (status.readyForCutover() || status.phase() == Phase.CUTTING_OVER) {
+    if (isReady() || status.phase() == Phase.CUTTING_OVER) {
       return STEPS.size() - 1;
     }
     return slowest.ordinal()

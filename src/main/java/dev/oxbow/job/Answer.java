@@ -1,7 +1,9 @@
 package dev.oxbow.job;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import dev.oxbow.verify.Verdict;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** How an order went, or is going. */
@@ -15,7 +17,13 @@ public record Answer(int format, Outcome outcome, List<String> lines, @Nullable 
     DIFFERS,
     NEEDS_CONSENT,
     REFUSED,
-    FAILED
+    FAILED;
+
+    @JsonValue
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
   }
 
   static Answer of(Outcome outcome, List<String> lines) {

@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
@@ -25,6 +26,10 @@ final class Census {
   private final Ends ends;
   private final Map<String, Status.Changes> earlier = new ConcurrentHashMap<>();
   private final Map<String, Status.Counts> counts = new ConcurrentHashMap<>();
+  private final Set<String> copying = ConcurrentHashMap.newKeySet();
+
+  /** Their targets have grown since they were counted, and the copy's own figure is nearer. */
+  private final Set<String> outgrown = ConcurrentHashMap.newKeySet();
 
   /**
    * @param before as the job's last process left them
@@ -79,9 +84,20 @@ final class Census {
   }
 
   Status.Collection completed(Status.Collection one) {
+    String name = one.namespace();
+    if (one.phase() == Phase.COPYING) {
+      copying.add(name);
+      outgrown.add(name);
+    } else {
+      copying.remove(name);
+    }
+    Status.Counts counted = counts.get(name);
     return one.with(
-        earlier.getOrDefault(one.namespace(), Status.Changes.NONE).plus(one.changes()),
-        counts.get(one.namespace()));
+        earlier.getOrDefault(name, Status.Changes.NONE).plus(one.changes()),
+        counted != null && outgrown.contains(name)
+            ? new Status.Counts(
+                counted.source(), Math.max(counted.target(), one.copied()), counted.sourceBytes())
+            : counted);
   }
 
   /** Runs until interrupted. */
@@ -113,6 +129,7 @@ final class Census {
   private boolean count(CollectionSpec spec) {
     try {
       if (!spec.isView()) {
+        boolean settled = !copying.contains(spec.namespace().toString());
         Catalog.Size source = new Catalog(ends.source()).size(spec.storage(spec.sourceName()));
         counts.put(
             spec.namespace().toString(),
@@ -120,6 +137,9 @@ final class Census {
                 source.documents(),
                 new Catalog(ends.target()).size(spec.storage(spec.namespace())).documents(),
                 source.bytes()));
+        if (settled) {
+          outgrown.remove(spec.namespace().toString());
+        }
       }
       return true;
     } catch (ServerError _) {

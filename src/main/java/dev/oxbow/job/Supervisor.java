@@ -86,6 +86,9 @@ final class Supervisor {
       if (done) {
         duty.takeStock();
       }
+      if (!done && job.attendance.hasExpired()) {
+        reporter.notice("The job has expired. Nothing was deleted.");
+      }
       Status last = duty.status();
       boolean timeServed = isTimeUp() && last.phase() == Phase.FOLLOWING && !terms.hasGoal;
       return done || timeServed

@@ -26,6 +26,9 @@ export async function openWizard() {
 
 const membersOf = database => $$('[data-collection]', database.parentElement);
 
+// As a pattern, any other name would stand for more than itself, or for another.
+const arePlain = names => names.every(name => !/[*?]|^\{|\s$/.test(name));
+
 // What is unticked is left out, so that collections which appear later still move.
 function selection() {
   const include = [];
@@ -34,7 +37,7 @@ function selection() {
   for (const database of databases.filter(one => one.checked || one.indeterminate)) {
     const name = database.dataset.database;
     const named = ticked => membersOf(database).filter(one => one.checked === ticked).map(one => `${name}.${one.dataset.collection}`);
-    if (named(false).length > named(true).length) {
+    if (arePlain(named(true)) && (named(false).length > named(true).length || !arePlain(named(false)))) {
       include.push(...named(true));
     } else {
       include.push(name);
@@ -42,7 +45,11 @@ function selection() {
     }
   }
   if (databases.length && !include.length) throw new Error('Nothing is ticked. Choose at least one collection.');
-  return databases.every(one => one.checked) ? {} : {include, exclude};
+  if (databases.every(one => one.checked)) return {};
+  if (!arePlain([...include, ...exclude])) {
+    throw new Error('A name with * or ? in it, or a space at its end, cannot be picked by itself. Tick all such names, or none.');
+  }
+  return {include, exclude};
 }
 
 function plan() {

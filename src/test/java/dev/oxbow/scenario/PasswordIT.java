@@ -73,7 +73,7 @@ class PasswordIT extends Scenario {
         }
 
         oxbow.run("list").exits(0).says("writer:***@");
-        oxbow.run("reset", "in", "--yes").exits(2).says("stores no passwords");
+        oxbow.run("reset", "in", "--yes").exits(2).says("keeps no password");
         assertThat(
                 root.getDatabase("__oxbow")
                     .getCollection("jobs", BsonDocument.class)

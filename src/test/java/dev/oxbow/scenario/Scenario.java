@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
+import dev.oxbow.job.Home;
+import dev.oxbow.job.JobFiles;
+import dev.oxbow.job.Json;
 import dev.oxbow.testing.Checker;
 import dev.oxbow.testing.Cluster;
 import dev.oxbow.testing.Oxbow;
@@ -38,7 +41,7 @@ abstract class Scenario {
   Cluster to = Cluster.target();
 
   @AfterEach
-  void cleanUp() {
+  void cleanUp() throws IOException {
     oxbow.close();
     Cluster.source().client.getDatabase(db).drop();
     Cluster.target().client.getDatabase(db).drop();
@@ -196,10 +199,10 @@ abstract class Scenario {
     await(
         running,
         () -> {
-          // Each look starts a JVM, which takes a core from the servers.
-          Thread.sleep(300);
-          Oxbow.Result status = oxbow.run("status", "--json");
-          return status.exit() == 0 && condition.test(Document.parse(status.output()));
+          // As `oxbow status` reads it, but without a JVM that takes a core from the servers.
+          List<JobFiles> jobs = new Home(oxbow.home).jobs();
+          return jobs.size() == 1
+              && condition.test(Document.parse(Json.compact(jobs.getFirst().status())));
         });
   }
 

@@ -102,6 +102,7 @@ public final class Oxbow implements AutoCloseable {
 
   @Override
   public void close() {
+    started.stream().flatMap(Process::descendants).forEach(ProcessHandle::destroyForcibly);
     started.forEach(process -> process.destroyForcibly().onExit().join());
     Cluster.deleteTree(home);
   }
