@@ -6,7 +6,7 @@
 @else
   <p>
     <span class="pill ${verdict.equal() ? "good" : verdict.differenceCount() > 0 ? "bad" : "warn"}">${verdict.equal() ? "Equal" : verdict.differenceCount() > 0 ? Words.count(verdict.differenceCount(), "difference") : "Partly checked"}</span>
-    <span class="hint">${Words.count(verdict.collections(), "collection")} compared byte for byte, last at ${Words.time(verdict.finishedAt())}</span>
+    <span class="hint">${Words.count(verdict.collections(), "collection")} compared ${verdict.byValue() ? "by value" : "byte for byte"}, last at ${Words.time(verdict.finishedAt())}</span>
   </p>
   @if(!verdict.differences().isEmpty())
     <div class="scroll tall" tabindex="0" role="region" aria-label="Differences">

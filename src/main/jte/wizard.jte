@@ -15,7 +15,7 @@
       <input name="source" class="code" list="connections" required autocomplete="off" spellcheck="false"
              placeholder="mongodb://user:password@host:27017/?replicaSet=rs0">
     </label>
-    <p class="hint">Or the @name of a stored connection. Oxbow only looks at this point.</p>
+    <p class="hint">Or the @name of a stored connection. This step only reads.</p>
     <div class="actions end"><button class="primary">Connect</button></div>
   </form>
 

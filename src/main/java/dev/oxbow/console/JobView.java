@@ -9,6 +9,7 @@ import dev.oxbow.verify.Verdict;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -52,26 +53,31 @@ public record JobView(Snapshot snapshot) {
 
   private int currentStep() {
     Status status = status();
-    Status.Verification verification = status.verification();
+    if (status.cutover().done()) {
+      return STEPS.size();
+    }
     Phase slowest =
         status.collections().stream()
             .map(Status.Collection::phase)
             .min(Comparator.naturalOrder())
             .orElse(status.checkpoint() == null ? Phase.CHECKING : Phase.FOLLOWING);
-    if (status.cutover().done()) {
-      return STEPS.size();
-    }
-    if (isReady() || status.phase() == Phase.CUTTING_OVER) {
-      return STEPS.size() - 1;
-    }
-    return slowest.ordinal()
-        + (slowest == Phase.FOLLOWING && verification != null && verification.allowsCutover()
-            ? 1
-            : 0);
+    return STEPS.indexOf(
+        isReady() || status.phase() == Phase.CUTTING_OVER
+            ? "Finalize"
+            : switch (slowest) {
+              case CHECKING -> "Check";
+              case COPYING -> "Copy";
+              case CATCHING_UP -> "Catch up";
+              case INDEXING -> "Index";
+              default ->
+                  Optional.ofNullable(snapshot.verdict()).filter(Verdict::allowsCutover).isPresent()
+                      ? "Finalize"
+                      : "Verify";
+            });
   }
 
   public long percent() {
-    return currentStep() > Phase.COPYING.ordinal()
+    return currentStep() > STEPS.indexOf("Copy")
         ? 100
         : Words.percent(status().copied(), status().total());
   }

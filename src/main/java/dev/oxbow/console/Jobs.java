@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.time.Clock;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +39,7 @@ record Jobs(Home home, @Nullable Job own, @Nullable Fleet fleet) {
 
   Endpoint endpoint(JobFiles files, Side side) {
     String saved = files.saved().uriOf(side);
-    return Stream.ofNullable(own)
+    return Optional.ofNullable(own).stream()
         .flatMap(job -> job.endpoints().stream())
         .filter(endpoint -> endpoint.side() == side)
         .findAny()

@@ -2,6 +2,7 @@ package dev.oxbow.job;
 
 import dev.oxbow.check.Findings;
 import dev.oxbow.connections.Connections;
+import dev.oxbow.connections.Provisioned;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.mongo.Side;
 import dev.oxbow.select.Selection;
@@ -141,9 +142,11 @@ public record Plan(
   }
 
   private static String withVariable(String address, String side) {
-    return Connections.shown(address)
-        .replace(":***@", ":${" + side + "_PASSWORD}@")
-        .replace("=***", "=${" + side + "_SECRET}");
+    return Provisioned.parse(address).isPresent()
+        ? address.strip()
+        : Connections.shown(address)
+            .replace(":***@", ":${" + side + "_PASSWORD}@")
+            .replace("=***", "=${" + side + "_SECRET}");
   }
 
   /** For a POSIX shell, which is to expand nothing but Oxbow's own variables. */

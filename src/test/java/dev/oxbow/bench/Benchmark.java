@@ -18,6 +18,7 @@ public final class Benchmark {
           "cutover",
           "trail",
           "link",
+          "console",
           "collections",
           "large",
           "filtered",
@@ -63,6 +64,9 @@ public final class Benchmark {
       }
       if (parts.contains("link")) {
         TrailBenchmark.link(rig, scale);
+      }
+      if (parts.contains("console")) {
+        ConsoleBenchmark.run(rig, (int) (5000 * scale));
       }
       List<String> shapes = ShapesBenchmark.SHAPES.stream().filter(parts::contains).toList();
       if (!shapes.isEmpty()) {

@@ -131,7 +131,7 @@ final class LatencyBenchmark {
     return millis;
   }
 
-  private static void print(String what, List<Long> millis) {
+  static void print(String what, List<Long> millis) {
     List<Long> sorted = millis.stream().sorted().toList();
     Table.row(
         what,

@@ -43,7 +43,7 @@ final class ShapesBenchmark {
     }
   }
 
-  private static void collections(Rig rig, int count) throws Exception {
+  static void createCollections(Rig rig, int count) throws Exception {
     var documents = new BsonArray(new Workload().documents(10));
     Rig.runAll(
         rig.source,
@@ -53,6 +53,10 @@ final class ShapesBenchmark {
                     .append("documents", documents))
             .toList(),
         4);
+  }
+
+  private static void collections(Rig rig, int count) throws Exception {
+    createCollections(rig, count);
     compare(
         rig,
         rig.source,

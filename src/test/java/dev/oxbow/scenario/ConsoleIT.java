@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.bson.Document;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -72,6 +73,18 @@ class ConsoleIT extends Scenario {
 
         Path report = oxbow.home.resolve("report.html");
         browser.page.waitForDownload(() -> browser.press("Download report")).saveAs(report);
+
+        browser.press("Reverse");
+        browser.press("Reverse the job");
+        browser.sees("Ready to finalize");
+        moved.getCollection("orders").insertOne(new Document("_id", "after the switch"));
+        await(serving, () -> source("orders").countDocuments() == 6001);
+        browser.press("Stop");
+        browser.press("Stop the job");
+        browser.sees("Stopped");
+        browser.page.navigate(console.address());
+        browser.sees("Jobs");
+        browser.looksAt("jobs");
         serving.process().destroy();
         assertThat(serving.await().exits(0).output()).doesNotContain(password);
         assertThat(moved.listCollectionNames())

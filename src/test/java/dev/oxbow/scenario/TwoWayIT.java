@@ -9,6 +9,7 @@ import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.ReplaceOptions;
 import dev.oxbow.testing.Checker;
+import dev.oxbow.testing.ConsoleClient;
 import dev.oxbow.testing.Oxbow;
 import java.io.IOException;
 import java.util.List;
@@ -21,6 +22,7 @@ import java.util.regex.Pattern;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.bson.Document;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Writes on both sides: --two-way, and the rolling cutover. */
@@ -158,6 +160,18 @@ class TwoWayIT extends Scenario {
             "source 1", "target 2", "source delete", "source 100", "source 60");
 
     var running = exchange();
+    ConsoleClient console = ConsoleClient.of(running);
+    assertThat(
+            console
+                .send(
+                    "/api/jobs/" + db + "/conflicts",
+                    null,
+                    "Authorization",
+                    "Bearer " + console.token(),
+                    "Accept",
+                    "text/html")
+                .body())
+        .contains("5 versions lost", "early source");
     source("born").drop();
     insert(target("c"), "{_id: 'meanwhile', u: 200}");
     awaitStatus(
@@ -181,6 +195,7 @@ class TwoWayIT extends Scenario {
   }
 
   @Test
+  @Tag("campaign")
   void applicationsMoveOneByOneAndNoneIsHeld() throws Exception {
     fill(source("c"), 10, 1);
     var running = ready();

@@ -14,6 +14,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.bson.Document;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Verification, repair and adoption. */
@@ -175,6 +176,7 @@ class VerifyIT extends Scenario {
   }
 
   @Test
+  @Tag("campaign")
   void stoppedJobIsVerifiedAndRepairedInItsOwnShape() throws Exception {
     oxbow.environment.put("OXBOW_MASK_KEY", "sixteen letters or more");
     insert(
