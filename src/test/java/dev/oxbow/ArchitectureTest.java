@@ -30,7 +30,7 @@ class ArchitectureTest {
           Map.entry("mongo", "bson failure flow"),
           Map.entry("select", "bson failure flow"),
           Map.entry("connections", "bson failure mongo tunnel local"),
-          Map.entry("console", "failure mongo tunnel check verify connections job"),
+          Map.entry("console", "failure flow mongo tunnel check verify connections job"),
           Map.entry("trail", "bson failure flow"),
           Map.entry("tunnel", "failure mongo trail"),
           Map.entry("events", "bson failure flow mongo trail tunnel"),

@@ -1,5 +1,6 @@
 package dev.oxbow.cli;
 
+import dev.oxbow.failure.Refusal;
 import dev.oxbow.job.Home;
 import dev.oxbow.job.JobFiles;
 import dev.oxbow.job.Json;
@@ -41,8 +42,7 @@ final class StatusCommand implements Callable<Integer> {
               status,
               files,
               Endpoint.lacksSecret(saved)
-                  ? Secrets.given(Side.SOURCE, null)
-                      .or(() -> Home.fromEnvironment().connections().completing(Side.SOURCE, saved))
+                  ? Secrets.given(Side.SOURCE, null).or(() -> stored(saved))
                   : Optional.of(Endpoint.parse(Side.SOURCE, saved)));
     }
     if (json) {
@@ -55,6 +55,15 @@ final class StatusCommand implements Callable<Integer> {
           .forEach(warning -> System.out.println("\nWarning: " + Text.oneLine(warning)));
     }
     return ExitCode.DONE;
+  }
+
+  /** A locked keystore leaves the late writes unchecked, which the status then shows. */
+  private static Optional<Endpoint> stored(String source) {
+    try {
+      return Home.fromEnvironment().connections().completing(Side.SOURCE, source);
+    } catch (Refusal _) {
+      return Optional.empty();
+    }
   }
 
   private static void printJob(Status status, JobFiles files) {
