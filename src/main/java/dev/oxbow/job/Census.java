@@ -3,6 +3,7 @@ package dev.oxbow.job;
 import dev.oxbow.apply.Tally;
 import dev.oxbow.apply.TargetCollection;
 import dev.oxbow.flow.CollectionSpec;
+import dev.oxbow.flow.Namespace;
 import dev.oxbow.mongo.Catalog;
 import dev.oxbow.mongo.ServerError;
 import java.time.Duration;
@@ -18,6 +19,8 @@ import java.util.function.Supplier;
  * own counts.
  */
 final class Census {
+  private static final int ROUNDS_PER_SIZE = 10;
+  private static final Duration FIRST_ROUND_AFTER = Duration.ofSeconds(1);
   private static final Duration BETWEEN_ROUNDS = Duration.ofSeconds(3);
 
   /** So that counting takes at most a twentieth of the time. */
@@ -102,17 +105,16 @@ final class Census {
 
   /** Runs until interrupted. */
   void follow(Supplier<List<CollectionSpec>> collections) throws InterruptedException {
-    for (Duration pause = BETWEEN_ROUNDS.dividedBy(3);
-        !Thread.currentThread().isInterrupted();
-        pause = BETWEEN_ROUNDS) {
-      Thread.sleep(pause);
+    Thread.sleep(FIRST_ROUND_AFTER);
+    for (int round = 1; !Thread.currentThread().isInterrupted(); round++) {
       for (CollectionSpec spec : collections.get()) {
         long began = System.nanoTime();
-        var _ = count(spec);
+        var _ = count(spec, round % ROUNDS_PER_SIZE == 0);
         Thread.sleep(
             Duration.ofNanos(
                 Math.min(REST_PER_COUNT * (System.nanoTime() - began), BETWEEN_ROUNDS.toNanos())));
       }
+      Thread.sleep(BETWEEN_ROUNDS);
     }
   }
 
@@ -120,25 +122,34 @@ final class Census {
   void countFor(Duration time, List<CollectionSpec> collections) {
     long deadline = System.nanoTime() + time.toNanos();
     for (CollectionSpec spec : collections) {
-      if (deadline - System.nanoTime() < 0 || !count(spec)) {
+      if (deadline - System.nanoTime() < 0 || !count(spec, false)) {
         return;
       }
     }
   }
 
-  private boolean count(CollectionSpec spec) {
+  private boolean count(CollectionSpec spec, boolean exactly) {
     try {
       if (!spec.isView()) {
         boolean settled = !copying.contains(spec.namespace().toString());
-        Catalog.Size source = new Catalog(ends.source()).size(spec.storage(spec.sourceName()));
+        String name = spec.namespace().toString();
+        var source = new Catalog(ends.source());
+        Namespace stored = spec.storage(spec.sourceName());
+        long documents = source.estimatedCount(stored);
+        Status.Counts before = counts.get(name);
+        // A size costs the server many times as much as a count, so it is scaled in between.
+        long bytes =
+            before == null || before.source() == 0 || exactly
+                ? (documents == 0 ? 0 : source.size(stored).bytes())
+                : Math.round((double) before.sourceBytes() / before.source() * documents);
         counts.put(
-            spec.namespace().toString(),
+            name,
             new Status.Counts(
-                source.documents(),
-                new Catalog(ends.target()).size(spec.storage(spec.namespace())).documents(),
-                source.bytes()));
+                documents,
+                new Catalog(ends.target()).estimatedCount(spec.storage(spec.namespace())),
+                bytes));
         if (settled) {
-          outgrown.remove(spec.namespace().toString());
+          outgrown.remove(name);
         }
       }
       return true;

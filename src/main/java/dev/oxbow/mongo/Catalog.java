@@ -203,4 +203,11 @@ public final class Catalog {
       return new Size(0, 0);
     }
   }
+
+  /** From the collection's metadata, so it reads no document. */
+  public long estimatedCount(Namespace namespace) {
+    return deployment
+        .run(namespace.database(), Doc.builder().put("count", namespace.collection()).build())
+        .number("n");
+  }
 }
