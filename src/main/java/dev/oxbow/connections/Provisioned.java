@@ -37,7 +37,10 @@ public record Provisioned(Path directory, @Nullable String version) {
   private static final Pattern ADDRESS = Pattern.compile("(?is)local:(.+?)(?:\\?version=(.*))?");
   private static final String HOST = "127.0.0.1";
   private static final String SET = "local";
-  private static final String USER = "admin";
+
+  /** Not "admin", which would stand in the way of the source's user of that name. */
+  private static final String USER = "owner";
+
   private static final Duration PRIMARY_WITHIN = Duration.ofMinutes(2);
 
   public Provisioned {

@@ -75,15 +75,19 @@ public final class Copier {
     }
   }
 
+  /**
+   * Only the count, which is cheap, so that the total is soon known for thousands of collections.
+   */
   private void measure(CopyTarget target) {
-    Catalog.Size size =
-        new Catalog(feed.source()).size(target.spec().storage(target.spec().sourceName()));
-    target.expect(size.documents());
-    work.addLast(() -> begin(target, size));
+    target.expect(
+        new Catalog(feed.source())
+            .estimatedCount(target.spec().storage(target.spec().sourceName())));
+    work.addLast(() -> begin(target));
   }
 
-  private void begin(CopyTarget target, Catalog.Size size) throws InterruptedException {
+  private void begin(CopyTarget target) throws InterruptedException {
     CollectionSpec spec = target.spec();
+    Catalog.Size size = new Catalog(feed.source()).size(spec.storage(spec.sourceName()));
     var scan =
         new Scan(
             feed,

@@ -38,6 +38,7 @@ final class Supervisor {
   private final Reporter reporter;
   private final Job job;
   private Chronicle chronicle;
+  private boolean unpublished;
   private long chronicledNanos = System.nanoTime();
   private final Crew keepers = new Crew();
   private final long startedNanos = System.nanoTime();
@@ -187,9 +188,9 @@ final class Supervisor {
       publishedNanos = System.nanoTime();
       wish = wish == Wish.STOP ? wish : files.wish();
       Status status = duty.status();
-      files.publish(status);
       terms.warnings.tell(reporter);
       reporter.show(status);
+      publish(status);
       duty.limit(files.saved().conduct().limits());
       Optional.ofNullable(job.attendance.announcer())
           .ifPresent(announcer -> announcer.observe(status, terms.warnings));
@@ -198,11 +199,30 @@ final class Supervisor {
               REST_PER_PUBLISHING * (System.nanoTime() - publishedNanos) - PUBLISH_EVERY.toNanos(),
               0,
               LONGEST_REST.toNanos());
+    }
+  }
+
+  /**
+   * A disk that someone else has filled must not end the job: it could not spool once there is
+   * room.
+   */
+  private void publish(Status status) {
+    try {
+      files.publish(status);
       if (chronicle.periods().isEmpty()
           || chronicle.periods().getLast().phase() != status.phase()
           || elapsed(chronicledNanos, CHRONICLE_EVERY)) {
         record(status);
       }
+      unpublished = false;
+    } catch (IOException failed) {
+      if (!unpublished) {
+        reporter.notice(
+            "The job's status cannot be saved ("
+                + failed.getMessage()
+                + "). Check the space under OXBOW_HOME.");
+      }
+      unpublished = true;
     }
   }
 

@@ -55,7 +55,7 @@ class ConsoleIT extends Scenario {
       assertThat(browser.page.url()).doesNotContain(console.token());
       watchTheCopy(browser);
       String uri = Files.readString(server.resolve("connection")).strip();
-      String password = URI.create(uri).getUserInfo().replace("admin:", "");
+      String password = URI.create(uri).getUserInfo().replace("owner:", "");
       try (MongoClient provisioned = MongoClients.create(uri);
           MongoClient anonymous = MongoClients.create(uri.replaceFirst("//.*@", "//"))) {
         assertThatThrownBy(() -> anonymous.getDatabase(db).getCollection("orders").countDocuments())
