@@ -1,5 +1,6 @@
 package dev.oxbow.job;
 
+import dev.oxbow.failure.Halt;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Position;
@@ -148,8 +149,15 @@ public final class Switching {
   private Answer turnAround(SyncRequest forward) throws IOException, InterruptedException {
     SyncRequest back =
         Ends.with(forward, home, ends -> Patience.check(() -> Reversal.requestFor(forward, ends)));
-    var _ = new Sync(back.following(new Until.CaughtUp()), home, reporter, consent).run();
+    Outcome outcome = new Sync(back.following(new Until.CaughtUp()), home, reporter, consent).run();
     files.save(files.saved().untilStopped());
+    if (!outcome.finished()) {
+      throw new Halt(
+          "The job "
+              + files.name()
+              + " is reversed, but was stopped before it had caught up. Go on with `oxbow"
+              + " resume`.");
+    }
     return Answer.of(
         Answer.Outcome.DONE,
         List.of(

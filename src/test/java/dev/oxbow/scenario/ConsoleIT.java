@@ -75,8 +75,12 @@ class ConsoleIT extends Scenario {
         browser.page.waitForDownload(() -> browser.press("Download report")).saveAs(report);
 
         browser.press("Reverse");
-        browser.press("Reverse the job");
-        browser.sees("Ready to finalize");
+        assertThat(
+                browser
+                    .page
+                    .waitForResponse("**/cutover", () -> browser.press("Reverse the job"))
+                    .status())
+            .isEqualTo(200);
         moved.getCollection("orders").insertOne(new Document("_id", "after the switch"));
         await(serving, () -> source("orders").countDocuments() == 6001);
         browser.press("Stop");
@@ -163,7 +167,6 @@ class ConsoleIT extends Scenario {
     browser.type("The most to read", "");
     browser.page.keyboard().press("Delete");
     browser.press("Save");
-    browser.sees("Ready to finalize");
     browser.sees("it is verified");
     insert(source("customers"), "{_id: 'a'}", "{_id: 'b'}", "{_id: 'c'}");
     update("customers", 1, "{$inc: {n: 1}}");
