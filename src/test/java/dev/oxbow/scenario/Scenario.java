@@ -18,6 +18,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -196,6 +197,9 @@ abstract class Scenario {
   }
 
   void awaitStatus(Oxbow.Running running, Predicate<Document> condition) throws IOException {
+    // A job publishes every 400 ms, and what it has published so far may predate the test's last
+    // step.
+    LockSupport.parkNanos(Duration.ofMillis(450).toNanos());
     await(
         running,
         () -> {

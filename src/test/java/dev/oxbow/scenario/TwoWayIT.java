@@ -203,10 +203,16 @@ class TwoWayIT extends Scenario {
     AutoCloseable slow = count(source("c"), 1, counts[0]);
     oxbow.run("cutover", "--rolling").exits(0).says("one by one", to.uri());
     try (var _ = count(target("c"), 2, counts[1])) {
-      awaitReady(running);
+      awaitStatus(
+          running,
+          status -> status.get("conflicts") != null && status.getBoolean("readyForCutover"));
       var finalizing = oxbow.start(List.of("cutover", "--quiet", "1s", "--reverse"));
       awaitStatus(
-          running, status -> status.getString("waitingOn").contains("writes to " + db + ".c"));
+          running,
+          status ->
+              !finalizing.process().isAlive()
+                  || status.getString("waitingOn").contains("writes to " + db + ".c"));
+      assertThat(finalizing.process().isAlive()).as(finalizing.output()).isTrue();
       slow.close();
       finalizing.await().exits(0).says("No write was held");
       await(running, () -> running.output().contains("Reversing"));
