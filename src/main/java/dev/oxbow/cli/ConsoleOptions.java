@@ -49,11 +49,7 @@ final class ConsoleOptions {
         : Optional.of(Site.of(address, certificate, behindProxy, hosts));
   }
 
-  boolean logsJson() {
-    return logFormat == LogFormat.JSON;
-  }
-
   Reporter reporter() {
-    return logsJson() ? LogReporter.inJson() : TerminalReporter.orLog();
+    return logFormat == LogFormat.JSON ? LogReporter.inJson() : TerminalReporter.orLog();
   }
 }

@@ -174,7 +174,6 @@ final class JobOptions {
   }
 
   void provision(Consumer<String> notices) {
-
     Secrets.provision(pair.target, notices);
   }
 

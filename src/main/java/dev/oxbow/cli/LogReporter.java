@@ -28,7 +28,11 @@ final class LogReporter implements Reporter {
       @Nullable Phase phase,
       @Nullable Double lagSeconds,
       @Nullable Long copied,
-      @Nullable Long applied) {}
+      @Nullable Long applied) {
+    static Line aboutNoJob(String level, String message) {
+      return new Line(Instant.now().toString(), level, message, null, null, null, null, null);
+    }
+  }
 
   LogReporter(boolean json) {
     this.json = json;
@@ -37,17 +41,13 @@ final class LogReporter implements Reporter {
   /** From then on, errors are JSON too. */
   static LogReporter inJson() {
     Failures.printer =
-        message ->
-            System.err.println(
-                Json.compact(
-                    new Line(
-                        Instant.now().toString(), "error", message, null, null, null, null, null)));
+        message -> System.err.println(Json.compact(Line.aboutNoJob("error", message)));
     return new LogReporter(true);
   }
 
   @Override
   public synchronized void notice(String text) {
-    print(new Line(Instant.now().toString(), "info", text, null, null, null, null, null));
+    print(Line.aboutNoJob("info", text));
   }
 
   private void print(Line entry) {

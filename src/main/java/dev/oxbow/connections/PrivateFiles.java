@@ -19,13 +19,17 @@ public final class PrivateFiles {
 
   private PrivateFiles() {}
 
+  /** Makes a directory, and those above it, if they are missing. */
+  public static Path createDirectories(Path directory) throws IOException {
+    return Files.createDirectories(
+        directory,
+        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+  }
+
   /** A path beside a file, in a directory that then exists. */
   static Path beside(Path file, String suffix) throws IOException {
-    Path directory =
-        Files.createDirectories(
-            Objects.requireNonNull(file.toAbsolutePath().getParent()),
-            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-    return directory.resolve(file.getFileName() + suffix);
+    return createDirectories(Objects.requireNonNull(file.toAbsolutePath().getParent()))
+        .resolve(file.getFileName() + suffix);
   }
 
   private static Path draft(Path file, byte[] bytes) throws IOException {

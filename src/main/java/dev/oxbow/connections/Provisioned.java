@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Provisioned(Path directory, @Nullable String version) {
   public static final List<String> VERSIONS = List.of("8.3", "8.0", "7.0", "6.0", "5.0", "4.2");
-  public static final String USUAL_VERSION = "8.0";
+  public static final String USUAL_VERSION = Programs.USUAL_VERSION;
 
   private static final Pattern ADDRESS = Pattern.compile("(?is)local:(.+?)(?:\\?version=(.*))?");
   private static final String HOST = "127.0.0.1";

@@ -114,11 +114,7 @@ final class Api {
                 job + "/ranges",
                 "The ranges of one collection's copy",
                 RangeListing.class,
-                request ->
-                    RangeListing.of(
-                        find(request).name(),
-                        jobs.endpoint(find(request), Side.TARGET),
-                        text(request, "namespace")))
+                this::ranges)
             .taking("namespace")
             .shownBy("ranges"),
         Route.get(
@@ -259,6 +255,12 @@ final class Api {
     int offset = number(request, "offset", 0);
     return new Messages.CollectionPage(
         matching.size(), offset, limit, matching.stream().skip(offset).limit(limit).toList());
+  }
+
+  private RangeListing ranges(Context request) throws IOException, InterruptedException {
+    JobFiles files = find(request);
+    return RangeListing.of(
+        files.name(), jobs.endpoint(files, Side.TARGET), text(request, "namespace"));
   }
 
   private Messages.ConflictList conflicts(JobFiles files) {

@@ -10,7 +10,6 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
-import java.util.function.Consumer;
 
 /**
  * Tells a webhook when a job is ready, has stalled or has failed. Its own trouble never holds the
@@ -82,28 +81,29 @@ public final class Announcer {
     String id = UUID.randomUUID().toString();
     return Thread.startVirtualThread(() -> {
       try {
-        for (int attempt = 1;
-            !delivers(id, body, attempt == ATTEMPTS ? warnings : _ -> {}) && attempt < ATTEMPTS;
-            attempt++) {
-          Thread.sleep(Duration.ofSeconds(attempt));
-        }
+        deliver(id, body, warnings);
       } catch (InterruptedException _) {
         Thread.currentThread().interrupt();
       }
     });
   }
 
-  private boolean delivers(String id, String body, Consumer<String> warnings)
-      throws InterruptedException {
-    try {
-      webhook.post(id, body);
-      return true;
-    } catch (IOException failed) {
-      warnings.accept(
-          "The webhook in --notify missed an announcement ("
-              + Objects.requireNonNullElse(failed.getMessage(), failed.getClass().getSimpleName())
-              + "). Check its address.");
-      return false;
+  private void deliver(String id, String body, Warnings warnings) throws InterruptedException {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        webhook.post(id, body);
+        return;
+      } catch (IOException failed) {
+        if (attempt == ATTEMPTS) {
+          warnings.accept(
+              "The webhook in --notify missed an announcement ("
+                  + Objects.requireNonNullElse(
+                      failed.getMessage(), failed.getClass().getSimpleName())
+                  + "). Check its address.");
+          return;
+        }
+      }
+      Thread.sleep(Duration.ofSeconds(attempt));
     }
   }
 }

@@ -131,8 +131,8 @@ final class Census {
   private boolean count(CollectionSpec spec, boolean exactly) {
     try {
       if (!spec.isView()) {
-        boolean settled = !copying.contains(spec.namespace().toString());
         String name = spec.namespace().toString();
+        boolean settled = !copying.contains(name);
         var source = new Catalog(ends.source());
         Namespace stored = spec.storage(spec.sourceName());
         long documents = source.estimatedCount(stored);

@@ -1,11 +1,11 @@
 package dev.oxbow.job;
 
 import dev.oxbow.connections.Connections;
+import dev.oxbow.connections.PrivateFiles;
 import dev.oxbow.failure.Refusal;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,15 +23,9 @@ public record Home(Path directory) {
             : Path.of(set).toAbsolutePath());
   }
 
-  static Path createPrivately(Path directory) throws IOException {
-    return Files.createDirectories(
-        directory,
-        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-  }
-
   /** A place for what belongs to no job, or outlives one. */
   Path folder(String name) throws IOException {
-    return createPrivately(directory.resolve(name));
+    return PrivateFiles.createDirectories(directory.resolve(name));
   }
 
   static void requireValidName(String name) {

@@ -1,5 +1,6 @@
 package dev.oxbow.job;
 
+import dev.oxbow.connections.PrivateFiles;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.trail.Segments;
@@ -156,7 +157,7 @@ public record JobFiles(String name, Path directory) {
 
   /** Creates the directory and locks it. */
   Locks.Held lock() throws IOException, InterruptedException {
-    Home.createPrivately(directory);
+    PrivateFiles.createDirectories(directory);
     // `status` takes the lock for an instant to see whether it is free.
     for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
       Optional<Locks.Held> held =

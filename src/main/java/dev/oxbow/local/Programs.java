@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
  * not there.
  */
 public final class Programs {
-  private static final String USUAL_VERSION = "8.0";
+  public static final String USUAL_VERSION = "8.0";
 
   private Programs() {}
 
