@@ -284,7 +284,8 @@ public final class Applier {
         && !step.position().isAfter(plan.to())
         && !collections.get(change.collection()).isLoose()
         && lanesDone.contains(
-            Lanes.routing(collections.get(change.collection()).spec(), plan.lanes())
+            new Lanes(plan.lanes(), plan.byCollection())
+                .routing(collections.get(change.collection()).spec())
                 .applyAsInt(change.key()));
   }
 

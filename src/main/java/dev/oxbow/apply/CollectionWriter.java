@@ -3,6 +3,7 @@ package dev.oxbow.apply;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.bson.Key;
+import dev.oxbow.bson.Plain;
 import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.ReplyBudget;
 import dev.oxbow.flow.Spill;
@@ -36,6 +37,8 @@ final class CollectionWriter {
 
   /** The documents that are fetched to learn that size. */
   private static final int SAMPLE = 2;
+
+  private record Patched(Doc before, Doc after) {}
 
   /** Is told of documents before they are written. */
   interface Meter {
@@ -104,7 +107,7 @@ final class CollectionWriter {
     if (!collection.refusesDeletes()) {
       delete(keysOf(Set.of(Kind.DELETE, Kind.REWRITE)));
     }
-    patch(patches(), this::replace);
+    patch(patches(), patched -> replace(versions(patched)));
     var replacements = new Batches<Doc>(Doc::size, this::replace);
     forEachWhole(Set.of(Kind.REPLACE), replacements::add);
     forEachWhole(
@@ -152,9 +155,9 @@ final class CollectionWriter {
     try (var patched = new Spill(scratch)) {
       patch(
           patches(),
-          documents -> {
-            documents.forEach(patched::add);
-            delete(documents.stream().map(Doc::id).toList());
+          batch -> {
+            versions(batch).forEach(patched::add);
+            delete(versions(batch).stream().map(Doc::id).toList());
           });
       var inserts = new Batches<Doc>(Doc::size, this::insert);
       forEachWhole(
@@ -196,7 +199,7 @@ final class CollectionWriter {
   private void patchInPlace() throws InterruptedException {
     List<Write> patches = patches();
     int sampled = collection.documentBytes == 0 ? Math.min(SAMPLE, patches.size()) : 0;
-    patch(patches.subList(0, sampled), this::replace);
+    patch(patches.subList(0, sampled), this::overwrite);
     long documentBytes = collection.documentBytes;
     boolean assigns = documentBytes >= LARGE_BYTES && !collection.isLoose();
     var fetched = new ArrayList<Write>();
@@ -217,14 +220,40 @@ final class CollectionWriter {
           () -> fetched.add(write));
     }
     statements.flush();
-    patch(fetched, this::replace);
+    patch(fetched, this::overwrite);
+  }
+
+  private void overwrite(List<Patched> batch) {
+    var together = new ArrayList<Doc>();
+    var apart = new ArrayList<Doc>();
+    boolean suits = batch.size() >= Overwrites.FEWEST && collection.takesOverwrites();
+    var plain = new Plain();
+    for (Patched one : batch) {
+      boolean joins =
+          suits && one.after.size() < LARGE_BYTES && plain.is(one.before) && plain.is(one.after);
+      (joins ? together : apart).add(one.after);
+    }
+    if (!together.isEmpty()) {
+      meter(together);
+      store(
+          together,
+          collection.verbatim(
+              Commands.update(collection.name(), Overwrites.statements(together)), List.of()));
+    }
+    if (!apart.isEmpty()) {
+      replace(apart);
+    }
+  }
+
+  private static List<Doc> versions(List<Patched> batch) {
+    return batch.stream().map(Patched::after).toList();
   }
 
   /**
    * Update operators cannot express every diff exactly, so the target's document is fetched and
    * patched here.
    */
-  private void patch(List<Write> patches, Consumer<List<Doc>> receiver)
+  private void patch(List<Write> patches, Consumer<List<Patched>> receiver)
       throws InterruptedException {
     for (List<Write> batch : Batches.split(patches, write -> write.key().size())) {
       Map<Key, Write> awaited = new HashMap<>();
@@ -244,7 +273,7 @@ final class CollectionWriter {
     }
   }
 
-  private void patchReply(Cursor cursor, Map<Key, Write> awaited, Consumer<List<Doc>> receiver)
+  private void patchReply(Cursor cursor, Map<Key, Write> awaited, Consumer<List<Patched>> receiver)
       throws InterruptedException {
     try (var room = budget.reserve()) {
       List<Doc> fetched = cursor.next();
@@ -252,12 +281,13 @@ final class CollectionWriter {
       if (!fetched.isEmpty()) {
         collection.documentBytes = cursor.batchBytes() / fetched.size();
       }
-      var patched = new Batches<Doc>(Doc::size, receiver);
+      var patched = new Batches<Patched>(one -> one.after.size(), receiver);
       for (Doc before : fetched) {
         Write write = awaited.remove(before.id());
         if (write != null) {
           Optional<Doc> after = Diff.apply(before, write.diffs());
-          after.ifPresentOrElse(patched::add, () -> unfit.add(write.key()));
+          after.ifPresentOrElse(
+              version -> patched.add(new Patched(before, version)), () -> unfit.add(write.key()));
         }
       }
       patched.flush();

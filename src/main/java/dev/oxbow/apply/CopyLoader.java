@@ -155,6 +155,11 @@ public final class CopyLoader implements CopyTarget {
     }
 
     @Override
+    public boolean takesAnyOrder() {
+      return comparison == null && !spec().isCapped();
+    }
+
+    @Override
     public void write(List<Doc> documents) throws InterruptedException {
       for (List<Doc> batch : Batches.split(documents, Doc::size)) {
         collection.whileItStays(() -> {
@@ -202,7 +207,7 @@ public final class CopyLoader implements CopyTarget {
     }
 
     /** A majority write vouches for the writes before it only if no election came between. */
-    private void requireSameTerm(Doc reply) {
+    private synchronized void requireSameTerm(Doc reply) {
       Key current = Deployment.termOf(reply);
       if (term != null && !term.equals(current)) {
         throw new Setback(

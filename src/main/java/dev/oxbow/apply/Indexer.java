@@ -184,7 +184,7 @@ public final class Indexer {
     boolean large =
         indexes.size() > 1
             && target.server().capabilities().stock()
-            && new Catalog(target).size(collection.storage()).documents() >= WORTH_SHARING;
+            && new Catalog(target).estimatedCount(collection.storage()) >= WORTH_SHARING;
     slots.acquire();
     int builds = 1;
     while (large && builds < indexes.size() && queue.isEmpty() && slots.tryAcquire()) {

@@ -55,10 +55,7 @@ final class LooseWriter {
             checkpointer
                 .entries()
                 .addDirty(Stream.concat(intents.stream(), window.dirty.stream()).toList()));
-    List<Window.Share> shares =
-        window.split(
-            true,
-            Math.clamp(window.independentWrites(true) / Lanes.WORTH_A_LANE, 1, laneEntries.size()));
+    List<Window.Share> shares = window.split(true, window.lanes(true, laneEntries.size()));
     var lanes = new ArrayList<Lane>();
     try (var crew = new Crew()) {
       for (Window.Share share : shares) {

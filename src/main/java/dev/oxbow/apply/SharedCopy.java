@@ -141,6 +141,11 @@ public abstract sealed class SharedCopy implements CopyTarget {
       RangeWriter writer = super.writer(index, range);
       return new RangeWriter() {
         @Override
+        public boolean takesAnyOrder() {
+          return writer.takesAnyOrder();
+        }
+
+        @Override
         public void write(List<Doc> documents) throws InterruptedException {
           writer.write(documents);
         }

@@ -169,6 +169,14 @@ public final class TargetCollection {
     return target.server().isSharded() && !spec().shardKey().without("_id").build().isEmpty();
   }
 
+  /** See {@link Overwrites}. A collation would decide which ids they take as equal. */
+  boolean takesOverwrites() {
+    return target.server().capabilities().stock()
+        && target.server().isAtLeast(Release.V6_0)
+        && !isLoose()
+        && !spec().options().has("collation");
+  }
+
   boolean isGuarded() {
     return target.server().guards(spec());
   }

@@ -11,6 +11,7 @@ import dev.oxbow.fold.Write;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IntSummaryStatistics;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,9 @@ import java.util.stream.Stream;
 
 /** A stretch of the flow with no DDL in it, folded as it is gathered. */
 final class Window {
+  /** With fewer whole collections in each, lanes would be uneven. */
+  private static final int COLLECTIONS_A_LANE = 3;
+
   /** What one transaction writes, by collection. */
   record Share(Map<TargetCollection, List<Write>> writes) {}
 
@@ -130,16 +134,23 @@ final class Window {
   }
 
   /**
-   * The writes that may go to different lanes, counting a collection that must stay in one lane as
-   * one.
+   * A collection that must stay in one lane is worth no more than one. Where many have a few writes
+   * each, all stay whole, since each part of one takes commands of its own.
    */
-  int independentWrites(boolean loose) {
-    return folds(loose)
-        .mapToInt(fold ->
-            fold.getKey().spec().couplesDocuments()
-                ? Math.min(fold.getValue().writes().size(), Lanes.WORTH_A_LANE)
-                : fold.getValue().writes().size())
-        .sum();
+  Lanes lanes(boolean loose, int most) {
+    IntSummaryStatistics writes =
+        folds(loose).mapToInt(fold -> fold.getValue().writes().size()).summaryStatistics();
+    int independent =
+        folds(loose)
+            .mapToInt(fold ->
+                Math.min(
+                    fold.getValue().writes().size(),
+                    fold.getKey().spec().couplesDocuments()
+                        ? Lanes.WORTH_A_LANE
+                        : Integer.MAX_VALUE))
+            .sum();
+    int count = Math.clamp(independent / Lanes.WORTH_A_LANE, 1, most);
+    return new Lanes(count, (long) writes.getMax() * COLLECTIONS_A_LANE * count <= writes.getSum());
   }
 
   /** Those that are written outside a transaction, or the others. */
@@ -152,13 +163,13 @@ final class Window {
     folds.clear();
   }
 
-  List<Share> split(boolean loose, int lanes) {
+  List<Share> split(boolean loose, Lanes lanes) {
     List<Share> shares =
-        Stream.generate(() -> new Share(new LinkedHashMap<>())).limit(lanes).toList();
+        Stream.generate(() -> new Share(new LinkedHashMap<>())).limit(lanes.count()).toList();
     folds(loose)
         .forEach(fold -> {
           TargetCollection collection = fold.getKey();
-          var routing = Lanes.routing(collection.spec(), lanes);
+          var routing = lanes.routing(collection.spec());
           for (Write write : fold.getValue().writes()) {
             shares
                 .get(routing.applyAsInt(write.key()))

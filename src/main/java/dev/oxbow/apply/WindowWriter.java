@@ -109,12 +109,9 @@ final class WindowWriter {
     Checkpoint next = from.advancedTo(window.to(), window.sourceChanges());
     Entries entries = checkpointer.entries();
     boolean mayFanOut = !strict && from.plan() == null && window.sourceTransactions() > 1;
-    int count =
-        mayFanOut
-            ? Math.clamp(
-                window.independentWrites(false) / Lanes.WORTH_A_LANE, 1, laneEntries.size())
-            : 1;
-    List<Window.Share> shares = window.split(false, count);
+    Lanes split = mayFanOut ? window.lanes(false, laneEntries.size()) : Lanes.ONE;
+    int count = split.count();
+    List<Window.Share> shares = window.split(false, split);
     if (count == 1) {
       var only = new Lane(tools, entries, window, mostWrittenBytes);
       only.commit(
@@ -130,7 +127,7 @@ final class WindowWriter {
     }
 
     // Dirty keys go with the plan: a rerun skips the finished lanes, and would not find them again.
-    var plan = new Checkpoint.Plan(UUID.randomUUID(), window.to(), count);
+    var plan = new Checkpoint.Plan(UUID.randomUUID(), window.to(), count, split.byCollection());
     checkpointer.commit(from.planning(plan), () -> entries.addDirty(rest.dirty()));
     var lanes = new ArrayList<Lane>();
     try (var crew = new Crew()) {
@@ -164,7 +161,7 @@ final class WindowWriter {
       entries.removeDirty(rest.settled());
       Window part = first;
       while (true) {
-        lane.addPart(part.split(false, 1).getFirst());
+        lane.addPart(part.split(false, Lanes.ONE).getFirst());
         recordProgress(part);
         part.discardWrites();
         done.add(part);

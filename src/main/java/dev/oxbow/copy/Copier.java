@@ -17,6 +17,7 @@ import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingDeque;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
@@ -45,6 +46,9 @@ public final class Copier {
   private final BlockingQueue<CopyTarget> unmeasured = new LinkedBlockingQueue<>();
   private final BlockingDeque<Crew.Task> work = new LinkedBlockingDeque<>();
 
+  /** One for each worker that has no task, which a range may borrow for a batch. */
+  private final Semaphore idle = new Semaphore(0, true);
+
   public Copier(
       Feed feed, Selection selection, Throttle throttle, Tracker tracker, ReplyBudget budget) {
     this.feed = feed;
@@ -59,6 +63,7 @@ public final class Copier {
   }
 
   public void start(Crew crew, int workers) {
+    idle.release(workers);
     for (int i = 0; i < Math.min(workers, MEASURERS); i++) {
       crew.start(() -> {
         while (!Thread.currentThread().isInterrupted()) {
@@ -69,7 +74,10 @@ public final class Copier {
     for (int i = 0; i < workers; i++) {
       crew.start(() -> {
         while (!Thread.currentThread().isInterrupted()) {
-          work.take().run();
+          Crew.Task task = work.take();
+          idle.acquire();
+          task.run();
+          idle.release();
         }
       });
     }
@@ -108,7 +116,8 @@ public final class Copier {
         .filter(index -> !ranges.get(index).done())
         .sorted(Comparator.comparingInt(index -> index % perShard))
         .forEach(index ->
-            tasks.add(() -> new RangeCopy(scan, budget, throttle, index, ranges.get(index)).run()));
+            tasks.add(
+                () -> new RangeCopy(scan, budget, throttle, idle, index, ranges.get(index)).run()));
     tasks.add(() -> Strays.doubt(scan, throttle));
     var left = new AtomicInteger(tasks.size());
     for (Crew.Task task : tasks.reversed()) {

@@ -6,6 +6,7 @@ import dev.oxbow.bson.Key;
 import dev.oxbow.capture.Throttle;
 import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.CopyTarget;
+import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Range;
 import dev.oxbow.flow.ReplyBudget;
 import dev.oxbow.mongo.Commands;
@@ -18,6 +19,8 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Copies one range, and saves how far it has come as it goes. */
@@ -35,10 +38,22 @@ final class RangeCopy {
   private final Throttle throttle;
   private final CopyTarget.RangeWriter writer;
 
+  private final Semaphore idleWorkers;
+
+  /** They write the batches that the progress has passed, so a save waits for them. */
+  private final Crew helpers = new Crew();
+
   private Range progress;
   private long savedAtNanos = System.nanoTime();
 
-  RangeCopy(Scan scan, ReplyBudget budget, Throttle throttle, int index, Range range) {
+  RangeCopy(
+      Scan scan,
+      ReplyBudget budget,
+      Throttle throttle,
+      Semaphore idleWorkers,
+      int index,
+      Range range) {
+    this.idleWorkers = idleWorkers;
     this.scan = scan;
     this.reshaper = scan.reshaper();
     this.budget = budget;
@@ -61,6 +76,13 @@ final class RangeCopy {
 
   /** Returns when the range is done, or the collection has left the job. */
   void run() throws InterruptedException {
+    try (helpers) {
+      readUnderAnyName();
+      helpers.await();
+    }
+  }
+
+  private void readUnderAnyName() throws InterruptedException {
     String name = scan.name().collection();
     while (!scan.target().isDropped()) {
       try {
@@ -90,7 +112,7 @@ final class RangeCopy {
       copyAll(find(name, Doc.EMPTY));
     }
     if (!scan.target().isDropped()) {
-      writer.save(progress.finished());
+      save(progress.finished());
     }
   }
 
@@ -133,14 +155,20 @@ final class RangeCopy {
         if (System.nanoTime() - savedAtNanos > SAVE_EVERY.toNanos()
             && !cursor.isExhausted()
             && progress.ordered()) {
-          writer.save(progress);
-          savedAtNanos = System.nanoTime();
+          save(progress);
         }
       }
     }
   }
 
+  private void save(Range reached) throws InterruptedException {
+    helpers.await();
+    writer.save(reached);
+    savedAtNanos = System.nanoTime();
+  }
+
   private int copyBatch(Cursor cursor) throws InterruptedException {
+    var _ = helpers.await(Duration.ZERO);
     try (var room = budget.reserve()) {
       List<Doc> read = cursor.next(batchSize());
       room.shrinkTo(cursor.batchBytes());
@@ -149,11 +177,27 @@ final class RangeCopy {
         if (scan.source().server().isSharded()) {
           doubtRepeated(documents);
         }
-        writer.write(documents);
+        if (writer.takesAnyOrder()
+            && !cursor.isExhausted()
+            && idleWorkers.tryAcquire(0, TimeUnit.SECONDS)) {
+          handOver(documents, room.passOn());
+        } else {
+          writer.write(documents);
+        }
         progress = progress.through(documents.getLast().id(), documents.size());
       }
       return read.size();
     }
+  }
+
+  private void handOver(List<Doc> documents, ReplyBudget.Reservation room) {
+    helpers.start(() -> {
+      try (room) {
+        writer.write(documents);
+      } finally {
+        idleWorkers.release();
+      }
+    });
   }
 
   /**

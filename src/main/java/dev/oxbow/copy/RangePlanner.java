@@ -25,10 +25,11 @@ final class RangePlanner {
   private static final int MOST_RANGES = 256;
   private static final int SAMPLES_PER_RANGE = 16;
 
-  /**
-   * The server's sample of a small collection can be badly skewed, and its ids are quickly read.
-   */
+  /** The server's sample of a small collection can be badly skewed. */
   private static final int FEWEST_TO_SAMPLE = 50_000;
+
+  /** To list the ids of smaller documents costs about as much as to read them. */
+  private static final int WORTH_LISTING_BYTES = 1024;
 
   /**
    * The server samples by a full scan when it is asked for more than a twentieth of a collection.
@@ -56,10 +57,9 @@ final class RangePlanner {
     int wanted =
         Math.clamp(Math.min(size.documents(), size.bytes() / SMALLEST_RANGE_BYTES), 1, MOST_RANGES);
     var bounds = new Bounds(scan.reshaper());
-    if (wanted > 1) {
-      int samples = wanted * SAMPLES_PER_RANGE;
-      boolean sample =
-          size.documents() >= Math.max(FEWEST_TO_SAMPLE, samples * DOCUMENTS_PER_SAMPLE);
+    int samples = wanted * SAMPLES_PER_RANGE;
+    boolean sample = size.documents() >= Math.max(FEWEST_TO_SAMPLE, samples * DOCUMENTS_PER_SAMPLE);
+    if (wanted > 1 && (sample || scan.averageDocumentBytes() >= WORTH_LISTING_BYTES)) {
       bounds.spacing = sample ? SAMPLES_PER_RANGE : Math.ceilDiv(size.documents(), wanted);
       scan.aggregate(
           sample

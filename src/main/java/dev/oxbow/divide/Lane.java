@@ -18,17 +18,16 @@ import dev.oxbow.flow.StepQueue;
 import dev.oxbow.ledger.Checkpoint;
 import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.Entries;
+import dev.oxbow.ledger.Epoch;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.ledger.Tasks;
-import dev.oxbow.mongo.Session;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
-import java.util.stream.Stream;
 
 /**
  * Applies the changes to one share of the keys, with the capture and the applier of any job. It has
@@ -61,15 +60,9 @@ public final class Lane extends Worker {
       Thread.sleep(LOOK_EVERY);
     }
     UUID terms = Objects.requireNonNull(Objects.requireNonNull(lead.horizon()).terms());
-    List<Session> sessions =
-        Stream.generate(shift.ledger().target()::openSession)
-            .limit(1L + post.parallelism())
-            .toList();
-    try {
+    try (Epoch epoch = lease.beginEpoch(post.parallelism())) {
       Ledger own = shift.ledger().forTask(Tasks.lane(post.index()));
-      long epoch = lease.beginEpoch(sessions, post.parallelism());
-      List<Entries> entries =
-          sessions.stream().map(session -> new Entries(own, session, epoch)).toList();
+      List<Entries> entries = epoch.entries();
       // The lead's checkpoint moves only where every lane has been, whether or not that one has
       // saved it.
       Position reached = Position.after(lead.position().lastWhole());
@@ -90,8 +83,6 @@ public final class Lane extends Worker {
       // What went wrong under terms that have ended says nothing of the new ones.
       follow(shift, terms);
       throw failed;
-    } finally {
-      sessions.forEach(Session::close);
     }
   }
 

@@ -19,8 +19,12 @@ record Shift(Deployment source, Ledger ledger, JobRecord job, Selection selectio
   /** Waits for the lead to have begun the job. After its handover, that wait has no end. */
   static Shift await(Post post, Deployment source, Ledger ledger) throws InterruptedException {
     for (; ; Thread.sleep(LOOK_EVERY)) {
-      JobRecord job = ledger.stored().filter(stored -> stored.lanes() == post.lanes()).orElse(null);
-      if (job == null || ledger.checkpoint().isEmpty() || ledger.handover().isPresent()) {
+      JobRecord job =
+          ledger
+              .storedUnlessHandedOver()
+              .filter(stored -> stored.lanes() == post.lanes())
+              .orElse(null);
+      if (job == null || ledger.checkpoint().isEmpty()) {
         continue;
       }
       JobRecord.Scope scope = job.scope();
@@ -63,7 +67,7 @@ record Shift(Deployment source, Ledger ledger, JobRecord job, Selection selectio
   void watch() throws InterruptedException {
     for (; ; Thread.sleep(LOOK_EVERY.multipliedBy(2))) {
       try {
-        if (!ledger.stored().equals(Optional.of(job)) || ledger.handover().isPresent()) {
+        if (!ledger.storedUnlessHandedOver().equals(Optional.of(job))) {
           throw Setback.routine("the job has changed");
         }
       } catch (ServerError failed) {

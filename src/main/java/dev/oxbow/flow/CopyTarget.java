@@ -44,8 +44,13 @@ public interface CopyTarget {
     void accept(List<T> items) throws InterruptedException;
   }
 
-  /** Takes one range's documents, from one thread. */
+  /** Takes one range's documents. */
   interface RangeWriter {
+    /** Whether several threads may write at once, in any order. None does during a save. */
+    default boolean takesAnyOrder() {
+      return false;
+    }
+
     /** Safe to repeat with the same documents. */
     void write(List<Doc> documents) throws InterruptedException;
 

@@ -39,6 +39,14 @@ public final class ReplyBudget {
       free.release(surplus);
     }
 
+    /** Moves the room to a reservation that someone else closes. */
+    public Reservation passOn() {
+      var next = new Reservation();
+      next.held = held;
+      held = 0;
+      return next;
+    }
+
     @Override
     public void close() {
       shrinkTo(0);

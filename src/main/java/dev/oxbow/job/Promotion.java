@@ -15,6 +15,7 @@ import dev.oxbow.flow.StepQueue;
 import dev.oxbow.ledger.Checkpoint;
 import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.Entries;
+import dev.oxbow.ledger.Epoch;
 import dev.oxbow.ledger.Handover;
 import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Lease;
@@ -22,7 +23,6 @@ import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Identity;
-import dev.oxbow.mongo.Session;
 import dev.oxbow.mongo.Topology;
 import java.io.IOException;
 import java.time.Clock;
@@ -120,10 +120,10 @@ public final class Promotion {
       }
       Lease.revoke(ledger);
       try (Lease lease = Lease.take(ledger, job, files.holder());
-          Session session = ledger.target().openSession();
+          Epoch epoch = lease.beginEpoch(0);
           var crew = new Crew()) {
         crew.start(lease::keep);
-        var entries = new Entries(ledger, session, lease.beginEpoch(List.of(session), 0));
+        Entries entries = epoch.entries().getFirst();
         ledger.redo();
         Optional<Handover> twoWay = ledger.handover();
         if (twoWay.isEmpty()) {

@@ -175,7 +175,7 @@ public final class Removal {
         Lease lease = Patience.check(() -> Lease.take(ledger, job, files.holder()));
         var keeper = new Crew()) {
       keeper.start(lease::keep);
-      var _ = lease.beginEpoch(List.of(), 0);
+      lease.beginEpoch(0).close();
       ledger.redo();
       work.run();
       ledger.delete();

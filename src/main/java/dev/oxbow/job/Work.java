@@ -2,14 +2,13 @@ package dev.oxbow.job;
 
 import dev.oxbow.flow.Crew;
 import dev.oxbow.ledger.Entries;
+import dev.oxbow.ledger.Epoch;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
-import dev.oxbow.mongo.Session;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.stream.Stream;
 
 /** One attempt at a job. Any failure ends it, and the next one starts from what is stored. */
 abstract class Work implements AutoCloseable {
@@ -39,15 +38,13 @@ abstract class Work implements AutoCloseable {
    * for each lane.
    */
   final List<Entries> open(Ledger ledger, Lease lease, int lanes) {
-    List<Session> sessions =
-        Stream.generate(ledger.target()::openSession).limit(1L + lanes).toList();
-    sessions.forEach(session -> atClose(session::close));
     if (ledger.checkpoint().isEmpty()) {
       ledger.createTables();
     }
-    long epoch = lease.beginEpoch(sessions, lanes);
+    Epoch epoch = lease.beginEpoch(lanes);
+    atClose(epoch::close);
     ledger.redo();
-    return sessions.stream().map(session -> new Entries(ledger, session, epoch)).toList();
+    return epoch.entries();
   }
 
   /** Shows its figures from now on, once every stage has started. Says whether they have. */

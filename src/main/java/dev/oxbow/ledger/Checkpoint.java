@@ -24,7 +24,7 @@ public record Checkpoint(
     @Nullable PendingDdl pendingDdl,
     @Nullable Horizon horizon) {
   /** A window that is split into lanes. It starts at the checkpoint. */
-  public record Plan(UUID id, Position to, int lanes) {}
+  public record Plan(UUID id, Position to, int lanes, boolean byCollection) {}
 
   /**
    * A command that is safe to repeat until the next step.
@@ -60,7 +60,8 @@ public record Checkpoint(
             : new Plan(
                 plan.get("id").asUuid(),
                 Position.fromDoc(plan.child("to")),
-                plan.get("lanes").asInt()),
+                plan.get("lanes").asInt(),
+                plan.isTrue("byCollection")),
         ddl.isEmpty()
             ? null
             : new PendingDdl(
@@ -126,6 +127,7 @@ public record Checkpoint(
           .put("id", plan.id)
           .put("to", plan.to.toDoc())
           .put("lanes", plan.lanes)
+          .put("byCollection", plan.byCollection)
           .end();
     }
     if (horizon != null) {

@@ -33,7 +33,7 @@ public final class Entries {
   private final List<Doc> redo = new ArrayList<>();
   private @Nullable Checkpoint unwritten;
 
-  public Entries(Ledger ledger, Session session, long epoch) {
+  Entries(Ledger ledger, Session session, long epoch) {
     this.ledger = ledger;
     this.session = session;
     this.epoch = epoch;

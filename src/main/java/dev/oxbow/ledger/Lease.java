@@ -204,10 +204,21 @@ public final class Lease implements AutoCloseable {
    * Fences out every earlier run, this process's own too. Their open transactions would hold the
    * markers for a minute, so their sessions are killed. When this returns, all that they committed
    * is with a majority.
-   *
-   * @param sessions all in which the new run will open transactions
    */
-  public long beginEpoch(List<Session> sessions, int lanes) {
+  public Epoch beginEpoch(int lanes) {
+    List<Session> sessions =
+        Stream.generate(ledger.target()::openSession).limit(1L + lanes).toList();
+    try {
+      long epoch = raiseEpoch(sessions, lanes);
+      return new Epoch(
+          sessions.stream().map(session -> new Entries(ledger, session, epoch)).toList());
+    } catch (RuntimeException failed) {
+      sessions.forEach(Session::close);
+      throw failed;
+    }
+  }
+
+  private long raiseEpoch(List<Session> sessions, int lanes) {
     Doc change =
         Doc.builder()
             .addAll(Doc.json("{$inc: {'lease.epoch': 1}}"))

@@ -111,9 +111,9 @@ public final class Ledger {
     return target;
   }
 
-  /** Made up front, as lanes that create a collection inside their transactions would conflict. */
+  /** Those that transactions write: lanes that create a collection in theirs would conflict. */
   public void createTables() {
-    TABLES.forEach(this::createTable);
+    Stream.of(MARKERS, DIRTY, RANGES, COLLECTIONS).forEach(this::createTable);
     Capabilities found = target.server().capabilities();
     if (!found.stock()) {
       run(
@@ -226,6 +226,10 @@ public final class Ledger {
 
   public Optional<JobRecord> stored() {
     return jobDocument().map(JobRecord::fromDoc);
+  }
+
+  public Optional<JobRecord> storedUnlessHandedOver() {
+    return jobDocument().filter(stored -> !stored.has("handover")).map(JobRecord::fromDoc);
   }
 
   /** With no checkpoint to go with: it is always safe to call a key dirty. */

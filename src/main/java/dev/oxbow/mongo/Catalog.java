@@ -195,19 +195,10 @@ public final class Catalog {
       long documents = estimatedCount(namespace);
       return new Size(documents, documents * ASSUMED_DOCUMENT_BYTES);
     }
-    List<Doc> pipeline =
-        List.of(
-            Doc.json("{$collStats: {storageStats: {}}}"),
-            Doc.json(
-                "{$project: {count: {$ifNull: ['$storageStats.count',"
-                    + " '$storageStats.timeseries.bucketCount']}, size: '$storageStats.size'}}"));
     try {
-      List<Doc> shards =
-          deployment.list(
-              namespace.database(), Commands.aggregate(namespace.collection(), pipeline).build());
-      return new Size(
-          shards.stream().mapToLong(shard -> shard.number("count")).sum(),
-          shards.stream().mapToLong(shard -> shard.number("size")).sum());
+      return deployment.server().capabilities().stock() && !deployment.server().isSharded()
+          ? runningSize(namespace)
+          : sizeByStatistics(namespace);
     } catch (ServerError failed) {
       // Before 4.4, the error for a missing collection has no code of its own.
       if (!failed.isWrongCollection()
@@ -216,6 +207,30 @@ public final class Catalog {
       }
       return new Size(0, 0);
     }
+  }
+
+  /** It costs a twentieth of the statistics, which come with all of the storage engine's. */
+  private Size runningSize(Namespace namespace) {
+    Doc reply =
+        deployment.run(
+            namespace.database(),
+            Doc.builder().put("dataSize", namespace.toString()).put("estimate", true).build());
+    return new Size(reply.number("numObjects"), reply.number("size"));
+  }
+
+  private Size sizeByStatistics(Namespace namespace) {
+    List<Doc> pipeline =
+        List.of(
+            Doc.json("{$collStats: {storageStats: {}}}"),
+            Doc.json(
+                "{$project: {count: {$ifNull: ['$storageStats.count',"
+                    + " '$storageStats.timeseries.bucketCount']}, size: '$storageStats.size'}}"));
+    List<Doc> shards =
+        deployment.list(
+            namespace.database(), Commands.aggregate(namespace.collection(), pipeline).build());
+    return new Size(
+        shards.stream().mapToLong(shard -> shard.number("count")).sum(),
+        shards.stream().mapToLong(shard -> shard.number("size")).sum());
   }
 
   /** From the collection's metadata, so it reads no document. */

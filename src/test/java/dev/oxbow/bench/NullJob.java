@@ -29,7 +29,6 @@ import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Identity;
-import dev.oxbow.mongo.Session;
 import dev.oxbow.mongo.Side;
 import dev.oxbow.select.Selection;
 import dev.oxbow.trail.Packer;
@@ -39,7 +38,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
-import java.util.stream.Stream;
 
 /**
  * The stages of a sync, wired as a job wires them, with none of its checks: the servers of {@link
@@ -79,11 +77,7 @@ public final class NullJob {
             new JobRecord(
                 "job", new Identity("", "", List.of()), JobRecord.Scope.NONE, "OPLOG", null, 0),
             new Lease.Holder("", ""));
-    List<Session> sessions =
-        Stream.generate(ledger.target()::openSession).limit(1 + LANES).toList();
-    long epoch = lease.beginEpoch(sessions, LANES);
-    List<Entries> entries =
-        sessions.stream().map(session -> new Entries(ledger, session, epoch)).toList();
+    List<Entries> entries = lease.beginEpoch(LANES).entries();
     entries
         .getFirst()
         .transact(() -> {

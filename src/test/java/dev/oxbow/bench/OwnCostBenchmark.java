@@ -85,14 +85,10 @@ final class OwnCostBenchmark {
         command.get(name.equals("getMore") ? "collection" : name) instanceof BsonString text
             ? text.getValue()
             : "";
-    if (name.equals("count")) {
-      return Optional.of(BsonDocument.parse("{ok: 1, n: " + count + "}"));
-    } else if (name.equals("aggregate")) {
-      return cursor(
-          command,
-          collection,
-          false,
-          List.of(BsonDocument.parse("{count: %d, size: %d}".formatted(count, count * 490))));
+    if (name.equals("count") || name.equals("dataSize")) {
+      return Optional.of(
+          BsonDocument.parse(
+              "{ok: 1, n: %d, numObjects: %1$d, size: %d}".formatted(count, count * 490)));
     } else if (collection.equals(Rig.COLLECTION)) {
       served += BATCH;
       return cursor(command, collection, served < count, orders);
@@ -167,7 +163,12 @@ final class OwnCostBenchmark {
             .append(
                 "n",
                 new BsonInt32(
-                    command.getArray(name.equals("insert") ? "documents" : name + "s").size())));
+                    command.getArray(name.equals("insert") ? "documents" : name + "s").stream()
+                        .mapToInt(item ->
+                            item.asDocument().get("c") instanceof BsonDocument constants
+                                ? constants.getArray("ids").size()
+                                : 1)
+                        .sum())));
   }
 
   private static Optional<BsonDocument> cursor(

@@ -46,6 +46,43 @@ class DeltaIT extends Scenario {
   }
 
   @Test
+  void manySmallDocumentsAreOverwrittenExactly() throws Exception {
+    fill(source("c"), 300, 300);
+    source("c")
+        .updateMany(
+            json("{}"),
+            json("{$set: {real: 0.0, exact: {$numberDecimal: '1.0'}, inner: {a: 1, b: 2}}}"));
+    update("c", 299, "{$set: {odd: /rare/}}");
+    catchUp();
+    // Each leaves a document that the server compares as equal, or that looks like an expression.
+    List<String> changes =
+        List.of(
+            "{n: {$numberLong: '0'}}",
+            "{real: -0.0}",
+            "{exact: {$numberDecimal: '1.00'}}",
+            "{inner: {b: 2, a: 1}}",
+            "{gone: '$_id'}",
+            "{gone: '$$ids'}");
+    for (int i = 0; i < changes.size(); i++) {
+      source("c")
+          .updateMany(
+              json("{_id: {$mod: [6, %d]}}".formatted(i)),
+              json("{$set: %s}".formatted(changes.get(i))));
+    }
+    BsonTimestamp before = to.newestOplogEntry();
+    catchUp();
+    assertEqualWithoutDrift();
+    assertThat(
+            to.oplog()
+                .find(new Document("ts", new Document("$gt", before)))
+                .into(new ArrayList<>())
+                .toString()
+                .split("x{300}", -1))
+        .as("only the odd one is logged whole")
+        .hasSize(2);
+  }
+
+  @Test
   void largeDocumentsAreChangedAndNotReplaced() throws Exception {
     fill(source("c"), 20, 5000);
     source("c").updateMany(json("{}"), json("{$set: {list: [1, {a: 1}]}}"));

@@ -9,11 +9,13 @@ import dev.oxbow.flow.Position;
 import dev.oxbow.flow.Step;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonDouble;
@@ -25,9 +27,9 @@ import org.bson.BsonValue;
  * product's code.
  */
 final class History {
-  static final CollectionSpec PLAIN = spec("plain", 1, List.of());
-  static final CollectionSpec UNIQUE =
-      spec("unique", 2, List.of(Doc.json("{key: {u: 1}, name: 'u', unique: true}")));
+
+  private static final CollectionSpec UNIQUE =
+      spec("unique", 0, List.of(Doc.json("{key: {u: 1}, name: 'u', unique: true}")));
 
   private static final int KEYS = 1200;
   private static final int UNIQUE_KEYS = 12;
@@ -36,14 +38,20 @@ final class History {
 
   final List<Step> steps = new ArrayList<>();
   private final List<Effect> effects = new ArrayList<>();
-  private final Map<CollectionSpec, Map<Integer, BsonDocument>> now =
-      Map.of(PLAIN, new HashMap<>(), UNIQUE, new HashMap<>());
+  private final Map<CollectionSpec, Map<Integer, BsonDocument>> now = new LinkedHashMap<>();
+  private final List<CollectionSpec> plains;
   private final Random random;
   private long timestamp;
   private int operations;
 
   History(Random random, int transactions) {
     this.random = random;
+    plains =
+        IntStream.rangeClosed(1, random.nextInt(3) == 0 ? 40 : 1)
+            .mapToObj(number -> spec("plain" + number, number, List.of()))
+            .toList();
+    Stream.concat(plains.stream(), Stream.of(UNIQUE))
+        .forEach(spec -> now.put(spec, new HashMap<>()));
     for (timestamp = 1; timestamp <= transactions; timestamp++) {
       operations = 0;
       for (int left = random.nextInt(10) == 0 ? 2 + random.nextInt(6) : 1; left > 0; left--) {
@@ -63,6 +71,10 @@ final class History {
         new UUID(0, number), new UUID(0, number), name, name, Doc.EMPTY, indexes, Doc.EMPTY);
   }
 
+  List<CollectionSpec> collections() {
+    return List.copyOf(now.keySet());
+  }
+
   int changes() {
     return effects.size();
   }
@@ -77,28 +89,29 @@ final class History {
   }
 
   private void changePlain(int key) {
-    BsonDocument before = now.get(PLAIN).get(key);
+    CollectionSpec plain = plains.get(key % plains.size());
+    BsonDocument before = now.get(plain).get(key);
     var value = new BsonInt32(random.nextInt());
     String field = "f" + random.nextInt(3);
     int kind = random.nextInt(10);
     if (before == null) {
       // An id may come back under another type.
       insert(
-          PLAIN,
+          plain,
           key,
           new BsonDocument("_id", random.nextBoolean() ? new BsonInt32(key) : new BsonDouble(key)));
     } else if (kind < 2) {
-      delete(PLAIN, key);
+      delete(plain, key);
     } else if (kind < 3) {
       BsonDocument after = new BsonDocument("_id", before.get("_id")).append(field, value);
-      add(PLAIN, key, after, new Change.Replace(PLAIN.id(), Doc.of(after).id(), Doc.of(after)));
+      add(plain, key, after, new Change.Replace(plain.id(), Doc.of(after).id(), Doc.of(after)));
     } else if (before.containsKey(field) && kind < 6) {
       BsonDocument after = before.clone();
       after.remove(field);
-      patch(PLAIN, key, after, "d", new BsonDocument(field, BsonBoolean.FALSE));
+      patch(plain, key, after, "d", new BsonDocument(field, BsonBoolean.FALSE));
     } else {
       patch(
-          PLAIN,
+          plain,
           key,
           before.clone().append(field, value),
           before.containsKey(field) ? "u" : "i",

@@ -211,9 +211,19 @@ public final class ModelServer implements AutoCloseable {
                 put(
                     writes,
                     collection,
-                    Queries.updated(document, statement.getDocument("u"), inserts)))
+                    statement.containsKey("c")
+                        ? lookedUp(document, statement.getDocument("c"))
+                        : Queries.updated(document, statement.getDocument("u"), inserts)))
         ? met.size()
         : -1;
+  }
+
+  /** The one pipeline that the product sends. */
+  private static BsonDocument lookedUp(BsonDocument document, BsonDocument constants) {
+    return constants
+        .getArray("versions")
+        .get(constants.getArray("ids").indexOf(document.get("_id")))
+        .asDocument();
   }
 
   /** Says whether the unique index allows it. */

@@ -11,6 +11,7 @@ import dev.oxbow.flow.StepQueue;
 import dev.oxbow.ledger.Checkpoint;
 import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.Entries;
+import dev.oxbow.ledger.Epoch;
 import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
@@ -18,7 +19,6 @@ import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Identity;
 import dev.oxbow.mongo.ServerError;
-import dev.oxbow.mongo.Session;
 import dev.oxbow.mongo.Side;
 import dev.oxbow.testing.Wire;
 import java.nio.file.Path;
@@ -27,7 +27,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 
@@ -46,7 +45,7 @@ public final class Simulation {
   private final Random random;
   private final History history;
   private final Path scratch;
-  private final List<Session> sessions = new ArrayList<>();
+  private final List<Epoch> epochs = new ArrayList<>();
   private final List<String> violations = new ArrayList<>();
   private final List<String> trace = new ArrayList<>();
   private Lease lease;
@@ -89,8 +88,8 @@ public final class Simulation {
       if (frozen != null && !frozen.reached().covers(TRANSACTIONS)) {
         wake(frozen);
       }
-      sessions.forEach(Session::close);
-      sessions.clear();
+      epochs.forEach(Epoch::close);
+      epochs.clear();
     }
     require(
         ledger.checkpoint().orElseThrow().applied() == history.changes(),
@@ -113,7 +112,7 @@ public final class Simulation {
     entries.transact(() -> {
       entries.mark(Checkpoint.at(Position.after(0)));
       entries.save(
-          Stream.of(History.PLAIN, History.UNIQUE)
+          history.collections().stream()
               .map(spec ->
                   new CollectionRecord(
                       spec,
@@ -126,10 +125,8 @@ public final class Simulation {
   }
 
   private List<Entries> open() {
-    List<Session> own = Stream.generate(ledger.target()::openSession).limit(1 + LANES).toList();
-    sessions.addAll(own);
-    long epoch = lease.beginEpoch(own, LANES);
-    return own.stream().map(session -> new Entries(ledger, session, epoch)).toList();
+    epochs.add(lease.beginEpoch(LANES));
+    return epochs.getLast().entries();
   }
 
   private Applier start() {
@@ -184,9 +181,17 @@ public final class Simulation {
   private void check() {
     BsonDocument checkpoint = server.checkpoint();
     long time = checkpoint.getDocument("position").getTimestamp("ts").getValue();
-    trace.add(checkpoint.containsKey("plan") ? "in lanes from " + time : "clean at " + time);
+    trace.add(
+        checkpoint.get("plan") instanceof BsonDocument plan
+            ? "in lanes by "
+                + (plan.getBoolean("byCollection").getValue() ? "collection" : "key")
+                + " from "
+                + time
+            : "clean at " + time);
     for (String collection :
-        checkpoint.containsKey("plan") ? List.<String>of() : List.of("plain", "unique")) {
+        checkpoint.containsKey("plan")
+            ? List.<String>of()
+            : history.collections().stream().map(spec -> spec.namespace().collection()).toList()) {
       Map<BsonValue, BsonDocument> expected = history.stateAt(time, collection);
       Map<BsonValue, BsonDocument> actual = server.documents(collection);
       require(

@@ -26,7 +26,8 @@ class SimulationTest {
   void noCrashLosesOrRepeatsAChange() throws Exception {
     assertThat(Simulation.run(SEED, SEEDS, scratch))
         .contains("crash", "fenced")
-        .anyMatch(step -> step.startsWith("in lanes"));
+        .anyMatch(step -> step.startsWith("in lanes by key"))
+        .anyMatch(step -> step.startsWith("in lanes by collection"));
   }
 
   @Test
@@ -42,6 +43,7 @@ class SimulationTest {
           """
           apply/Applier      | && lanesDone.contains(                          | && lanesDone.isEmpty() && lanesDone.contains(
           apply/Lanes        | spec.couplesDocuments()                         | spec.isCapped()
+          apply/Applier      | plan.byCollection()                             | false
           apply/WindowWriter | commit(from.planning(plan),                     | commit(next,
           fold/Fold          | write.diffs().add(                              | write.diffs().clear(); write.diffs().add(
           fold/Fold          | case REWRITE, DELETE -> Kind.REWRITE            | case REWRITE, DELETE -> Kind.INSERT
