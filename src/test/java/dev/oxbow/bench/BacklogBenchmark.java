@@ -30,6 +30,8 @@ final class BacklogBenchmark {
         "Oxbow, s",
         "mongorestore, s",
         "Ratio",
+        "Ceiling, s",
+        "The ceiling's ratio",
         "Target CPU, µs a change: Oxbow / mongorestore",
         "Own CPU, µs a change: Oxbow / mongorestore");
     for (Workload.Mix mix : mixes) {
@@ -41,6 +43,10 @@ final class BacklogBenchmark {
 
       Rig.Cost oxbow = rig.measure(() -> rig.run(rig.sync("--until", "caught-up")));
       rig.run(rig.oxbow("reset", "--yes"));
+      Rig.load(rig.target, start, 2);
+      var ready = new ReadyChanges(start, rig.source);
+      Rig.Cost ceiling = rig.measure(() -> ready.sendTo(rig.target));
+      Rig.database(rig.target).drop();
       Rig.load(rig.target, start, 2);
       Rig.Cost restore =
           rig.measure(() ->
@@ -56,7 +62,9 @@ final class BacklogBenchmark {
           mix.name(),
           number(oxbow.seconds(), 1),
           number(restore.seconds(), 1),
-          number(restore.seconds() / oxbow.seconds(), 1) + "x",
+          Table.ratio(restore, oxbow),
+          number(ceiling.seconds(), 1),
+          Table.ratio(restore, ceiling),
           microsEach(oxbow.targetCpu(), changes) + " / " + microsEach(restore.targetCpu(), changes),
           microsEach(oxbow.ownCpu(), changes) + " / " + microsEach(restore.ownCpu(), changes));
       Rig.database(rig.source).drop();

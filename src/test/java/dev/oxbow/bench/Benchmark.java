@@ -17,6 +17,7 @@ public final class Benchmark {
                   "copy",
                   "ready",
                   "own",
+                  "paths",
                   "latency",
                   "verify",
                   "cutover",
@@ -62,6 +63,9 @@ public final class Benchmark {
       }
       if (parts.contains("own")) {
         OwnCostBenchmark.run(rig, scale);
+      }
+      if (parts.contains("paths")) {
+        PathsBenchmark.run(rig, scale);
       }
       if (parts.contains("connect")) {
         ConnectBenchmark.run(rig, scale);

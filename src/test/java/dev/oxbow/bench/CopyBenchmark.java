@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 
 /**
@@ -33,6 +34,13 @@ final class CopyBenchmark {
     ways.put(
         "The same loader, with the indexes built side by side",
         () -> ownCpuOf(() -> Rig.loadWithBuildsApart(rig.target, batches, 2 * cores)));
+    ways.put(
+        "The first, beside the source's reads",
+        () ->
+            Rig.besideReads(
+                rig.source,
+                new BsonDocument(),
+                () -> ownCpuOf(() -> Rig.load(rig.target, batches, 2 * cores))));
     ways.put("Oxbow", () -> rig.run(rig.sync("--mode", "copy")));
     String pipe =
         Rig.tool("mongodump", "--uri", rig.source.uri(), "--db", Rig.DATABASE, "--archive")
@@ -83,12 +91,8 @@ final class CopyBenchmark {
   }
 
   private static Duration ownCpuOf(Load load) throws Exception {
-    Duration before = ownCpu();
+    Duration before = Rig.ownCpu();
     load.run();
-    return ownCpu().minus(before);
-  }
-
-  private static Duration ownCpu() {
-    return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
+    return Rig.ownCpu().minus(before);
   }
 }

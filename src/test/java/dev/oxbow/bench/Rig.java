@@ -2,6 +2,7 @@ package dev.oxbow.bench;
 
 import static java.util.stream.Collectors.joining;
 
+import com.mongodb.WriteConcern;
 import com.mongodb.client.MongoDatabase;
 import dev.oxbow.local.Programs;
 import dev.oxbow.testing.Checker;
@@ -18,7 +19,6 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.function.Supplier;
 import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
@@ -28,6 +28,7 @@ import org.bson.BsonTimestamp;
 import org.bson.Document;
 import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
+import org.bson.conversions.Bson;
 
 /** Two replica sets, and the means to time a program that moves data between them. */
 final class Rig implements AutoCloseable {
@@ -111,7 +112,7 @@ final class Rig implements AutoCloseable {
     return measure(work, () -> Checker.differences(database(source), database(target)));
   }
 
-  Cost measure(Callable<Duration> work, Supplier<List<String>> check) throws Exception {
+  Cost measure(Callable<Duration> work, Callable<List<String>> check) throws Exception {
     source.admin("{fsync: 1}");
     target.admin("{fsync: 1}");
     Duration cpuBefore = targetCpu();
@@ -119,11 +120,15 @@ final class Rig implements AutoCloseable {
     Duration ownCpu = work.call();
     var cost =
         new Cost(Duration.ofNanos(System.nanoTime() - began), targetCpu().minus(cpuBefore), ownCpu);
-    List<String> differences = check.get();
+    List<String> differences = check.call();
     if (!differences.isEmpty()) {
       throw new IllegalStateException("The two sides differ: " + differences);
     }
     return cost;
+  }
+
+  static Duration ownCpu() {
+    return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
   }
 
   private Duration targetCpu() {
@@ -198,6 +203,37 @@ final class Rig implements AutoCloseable {
       throws Exception {
     database(side).createCollection(COLLECTION);
     runAll(side, batches, threads);
+  }
+
+  /** So that a ceiling, too, ends with its writes safe. */
+  static Duration awaitMajority(Cluster side) {
+    side.client
+        .getDatabase("noise")
+        .getCollection("c")
+        .withWriteConcern(WriteConcern.MAJORITY)
+        .insertOne(new Document());
+    return Duration.ZERO;
+  }
+
+  /** Does the work while the source serves its documents once, as it must for any tool. */
+  static Duration besideReads(Cluster source, Bson filter, Callable<Duration> work)
+      throws Exception {
+    try (var reader = Executors.newSingleThreadExecutor()) {
+      Future<?> reads =
+          reader.submit(() -> {
+            for (Document line :
+                database(source).listCollections().filter(new Document("type", "collection"))) {
+              database(source)
+                  .getCollection(line.getString("name"), RawBsonDocument.class)
+                  .find(filter)
+                  .batchSize(1000)
+                  .forEach(_ -> {});
+            }
+          });
+      Duration cpu = work.call();
+      reads.get();
+      return cpu;
+    }
   }
 
   static void runAll(Cluster side, List<? extends BsonDocument> commands, int threads)

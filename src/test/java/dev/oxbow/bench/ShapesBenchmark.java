@@ -21,7 +21,7 @@ import org.bson.RawBsonDocument;
  * MongoDB tools.
  */
 final class ShapesBenchmark {
-  private static final String NONE = "";
+
   private static final String MASK_KEY = "--mask-key=the key of these masks";
 
   private final Rig rig;
@@ -46,10 +46,12 @@ final class ShapesBenchmark {
         "Shape",
         "Documents / changes",
         "Copy, s",
-        "Of the ceiling's rate",
+        "Of the ceiling",
+        "Of that beside the reads",
         "Beside dump and restore",
         "Verify, s",
         "Backlog, s",
+        "Of its ceiling",
         "Beside `--oplogReplay`");
     for (Shape shape :
         Shape.all(scale).stream().filter(one -> names.contains(one.name())).toList()) {
@@ -97,7 +99,7 @@ final class ShapesBenchmark {
     Rig.Cost tools =
         shape.include().startsWith("masks")
             ? null
-            : rig.measure(() -> rig.run(dumpAndRestore()), this::differences);
+            : rig.measure(() -> rig.run(dumpAndRestore()), List::of);
     Rig.database(target).drop();
     Rig.Cost copy = rig.measure(() -> rig.run(sync()), this::differences);
     Rig.Cost verify = rig.measure(() -> rig.run(rig.oxbow("verify", MASK_KEY)), List::of);
@@ -116,21 +118,27 @@ final class ShapesBenchmark {
     rig.run(rig.oxbow("reset", "--yes"));
 
     Rig.Cost ceiling = rig.measure(() -> load(target, stored), List::of);
+    Rig.Cost ready = null;
+    if (shape.creation().isEmpty() && !reshapes) {
+      var changes = new ReadyChanges(batches, rig.source);
+      ready = rig.measure(() -> changes.sendTo(target), () -> differencesIn(target));
+    }
+    Rig.database(target).drop();
+    Rig.Cost beside =
+        rig.measure(() -> Rig.besideReads(source, filter(), () -> load(target, stored)), List::of);
     Rig.Cost replay = reshapes ? null : replay(dump, stored);
     Table.row(
         shape.title()
             + (shape.collections() > 1 ? " (" + number(shape.collections(), 0) + ")" : ""),
         number(shape.documents(), 0) + " / " + number(shape.changes(), 0),
         number(copy.seconds(), 1),
-        number(100 * ceiling.seconds() / copy.seconds(), 0) + "%",
-        ratio(tools, copy),
+        Table.share(ceiling, copy),
+        Table.share(beside, copy),
+        Table.ratio(tools, copy),
         number(verify.seconds(), 1),
         number(backlog.seconds(), 1),
-        ratio(replay, backlog));
-  }
-
-  private static String ratio(Rig.Cost tools, Rig.Cost own) {
-    return tools == null ? NONE : number(tools.seconds() / own.seconds(), 1) + "x";
+        Table.share(ready, backlog),
+        Table.ratio(replay, backlog));
   }
 
   private Rig.Cost replay(Path dump, List<RawBsonDocument> start) throws Exception {
@@ -142,8 +150,9 @@ final class ShapesBenchmark {
         () ->
             rig.run(
                 Rig.tool("mongorestore", "--uri", onto.uri(), "--oplogReplay", dump.toString())),
-        () -> Checker.documentDifferences(Rig.database(rig.source), Rig.database(onto), storage()));
-  }
+        () -> differencesIn(onto)); }
+
+private List<String> differencesIn(Cluster onto) { return Checker.documentDifferences(Rig.database(rig.source), Rig.database(onto), storage()); }
 
   private String storage() {
     return (shape.creation().isEmpty() ? "" : "system.buckets.") + shape.collectionOf(0);
@@ -190,7 +199,7 @@ final class ShapesBenchmark {
                               "{createIndexes: '" + Rig.COLLECTION + "', indexes: [",
                               "]}"))));
     }
-    return Duration.ZERO;
+    return Rig.awaitMajority(side);
   }
 
   private String sync() {

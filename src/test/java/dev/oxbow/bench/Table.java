@@ -31,6 +31,15 @@ final class Table {
     return String.format(Locale.ROOT, "%,." + decimals + "f", value);
   }
 
+  /** The rate of some work, as a share of a ceiling's. */
+  static String share(Rig.Cost ceiling, Rig.Cost own) {
+    return ceiling == null ? "" : number(100 * ceiling.seconds() / own.seconds(), 0) + "%";
+  }
+
+  static String ratio(Rig.Cost tools, Rig.Cost own) {
+    return tools == null ? "" : number(tools.seconds() / own.seconds(), 1) + "x";
+  }
+
   static String microsEach(Duration cpu, int documents) {
     return number(cpu.toNanos() / 1e3 / documents, 0);
   }

@@ -27,7 +27,8 @@ final class Arena implements AutoCloseable {
   }
 
   static final String ROLL = "roll the oplog while Oxbow is away";
-  static final List<String> NAMES = List.of("single", "sets", "sharded");
+  static final String FULL_TARGET = "fill the target's disk";
+  static final List<String> NAMES = List.of("single", "sets", "from-shards", "to-shards");
 
   private static final String COMMANDS =
       "['find', 'getMore', 'aggregate', 'insert', 'update', 'delete', 'commitTransaction',"
@@ -35,6 +36,7 @@ final class Arena implements AutoCloseable {
 
   final SequencedMap<String, Fault> faults = new LinkedHashMap<>();
   final boolean sharded;
+  final boolean toShards;
   final Cluster from;
   final Cluster to;
   String sourceUri;
@@ -43,18 +45,18 @@ final class Arena implements AutoCloseable {
   private final boolean fillsDisk;
 
   Arena(String name) throws Exception {
-    sharded = name.equals("sharded");
+    sharded = name.equals("from-shards");
+    toShards = name.equals("to-shards");
     fillsDisk = name.equals("single") && shell("test $(id -u) = 0");
     int members = name.equals("sets") ? 3 : 1;
-    to = Cluster.launch("target", Cluster.VERSION, members, "--oplogSize", "500");
-    Sharded cluster = sharded ? Sharded.start(Cluster.VERSION, 2) : null;
+    Sharded cluster = sharded || toShards ? Sharded.start(Cluster.VERSION, 2) : null;
+    to = toShards ? cluster.cluster() : Cluster.start("target", members, "--oplogSize", "500");
     from =
         sharded
             ? cluster.cluster()
             : members == 1
                 ? Cluster.start("source", 1, "--oplogSize", "10", "--syncdelay", "1")
                 : Cluster.start("source", 3, "--oplogSize", "500");
-    to.initiate();
     parts.addAll(List.of(from, to));
     sourceUri = from.uri();
     targetUri = to.uri();
@@ -75,20 +77,24 @@ final class Arena implements AutoCloseable {
       return;
     }
     sourceUri = addLink("source", sourceUri.replaceAll("mongodb://|/.*", "")).uri();
-    Link link = addLink("target", to.member().address());
+    Link link = addLink("target", to.uri().replaceAll("mongodb://|/.*", ""));
     targetUri = link.uri();
     faults.put(
         "lose the reply to a commit", (_, random) -> link.loseCommitReplies(1 + random.nextInt(3)));
-    add("kill the target", (_, _) -> restart(to));
-    if (sharded) {
+    if (!toShards) {
+      add("kill the target", (_, _) -> restart(to));
+    }
+    if (cluster != null) {
       add("kill a shard", (_, random) -> restart(cluster.shards().get(random.nextInt(2))));
       faults.put(
           "move a chunk",
           (subject, random) ->
               attempt(() ->
-                  from.admin(
-                      "{moveChunk: '%s.spread', find: {u: %d}, to: 's%d'}"
-                          .formatted(subject.name, random.nextInt(2500), random.nextInt(2)))));
+                  cluster
+                      .cluster()
+                      .admin(
+                          "{moveChunk: '%s.spread', find: {u: %d}, to: 's%d'}"
+                              .formatted(subject.name, random.nextInt(2500), random.nextInt(2)))));
     } else {
       add("kill the source", (_, _) -> restart(from));
       add(
@@ -107,7 +113,34 @@ final class Arena implements AutoCloseable {
             Thread.sleep(brief(random).plusSeconds(1));
             Files.delete(ballast);
           });
+      addFullTarget();
     }
+  }
+
+  /** A server stops when a checkpoint finds no room, and is started again once there is some. */
+  private void addFullTarget() throws Exception {
+    Path data = to.member().directory().resolve("data");
+    to.member().close();
+    if (!shell(
+        "cd %s && mv data was && mkdir data && mount -t tmpfs -o size=1500m tmpfs data && cp -a was/. data"
+            .formatted(data.getParent()))) {
+      throw new IllegalStateException("A file system for " + data + " could not be mounted.");
+    }
+    parts.addFirst(() -> {
+      to.member().close();
+      var _ = shell("umount " + data);
+    });
+    restart(to);
+    faults.put(
+        FULL_TARGET,
+        (_, random) -> {
+          var _ = shell("cat /dev/zero >" + data.resolve("ballast"));
+          Thread.sleep(brief(random));
+          boolean failed = !attempt(() -> Members.on(to.member(), "{fsync: 1}"));
+          Files.delete(data.resolve("ballast"));
+          restart(to);
+          return failed;
+        });
   }
 
   private interface Sure {

@@ -23,7 +23,8 @@ public final class Campaign {
   private static final int FAULTS_A_ROUND = 20;
 
   /** These take the servers many seconds to get over, so a round has one of them, in turn. */
-  private static final Pattern SLOW = Pattern.compile("kill (the|a) .*|roll .*");
+  private static final Pattern SLOW =
+      Pattern.compile("kill (the|a) .*|roll .*|" + Arena.FULL_TARGET);
 
   private final long seed;
   private final Map<String, Integer> struck = new TreeMap<>();
@@ -41,8 +42,8 @@ public final class Campaign {
       System.exit(Soak.run(Duration.ofMinutes(setting("MINUTES", 60)), seed) ? 0 : 1);
     } else if (!Arena.NAMES.containsAll(names)) {
       System.err.println(
-          "usage: [SEED=N] [FAULTS=510] ./campaign [single] [sets] [sharded], or [MINUTES=60]"
-              + " ./campaign soak");
+          "usage: [SEED=N] [FAULTS=510] ./campaign [single] [sets] [from-shards] [to-shards], or"
+              + " [MINUTES=60] ./campaign soak");
       System.exit(2);
     }
     var campaign = new Campaign(seed);
@@ -82,7 +83,12 @@ public final class Campaign {
     var traffic =
         new Traffic(
             arena.from.client, name, new Traffic.Scope(arena.sharded, !rolls), random.nextLong());
-    try (var subject = new Subject(arena.sourceUri, arena.targetUri, name);
+    try (var subject =
+            new Subject(
+                arena.sourceUri,
+                arena.targetUri,
+                name,
+                arena.toShards ? traffic.prepareForShards() : List.of());
         var _ = arena.prepareDisk(subject)) {
       try (traffic) {
         traffic.start(Duration.ofMillis(30));

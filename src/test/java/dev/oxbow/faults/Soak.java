@@ -21,7 +21,7 @@ final class Soak {
   static boolean run(Duration length, long seed) throws Exception {
     try (var from = Cluster.launch("source", Cluster.VERSION, 1);
         var to = Cluster.launch("target", Cluster.VERSION, 1);
-        var subject = new Subject(from.initiate().uri(), to.initiate().uri(), "soak")) {
+        var subject = new Subject(from.initiate().uri(), to.initiate().uri(), "soak", List.of())) {
       var traffic = new Traffic(from.client, "soak", new Traffic.Scope(false, true), seed);
       long process = subject.running().process().pid();
       var samples = new ArrayList<List<Long>>();

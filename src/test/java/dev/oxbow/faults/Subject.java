@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.bson.Document;
 
 /** One job's process, which is started again when it ends, as a service manager would. */
@@ -31,22 +32,25 @@ final class Subject implements AutoCloseable {
   private Oxbow.Running running;
   private long drifted;
 
-  Subject(String source, String target, String name) {
+  Subject(String source, String target, String name, List<String> options) {
     this.name = name;
     line =
-        List.of(
-            "sync",
-            "--source",
-            source,
-            "--target",
-            target,
-            "--name",
-            name,
-            "--include",
-            name,
-            "--console",
-            "off",
-            "--yes");
+        Stream.concat(
+                Stream.of(
+                    "sync",
+                    "--source",
+                    source,
+                    "--target",
+                    target,
+                    "--name",
+                    name,
+                    "--include",
+                    name,
+                    "--console",
+                    "off",
+                    "--yes"),
+                options.stream())
+            .toList();
     Runtime.getRuntime().addShutdownHook(new Thread(this::close));
   }
 

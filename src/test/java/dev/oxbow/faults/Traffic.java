@@ -15,6 +15,7 @@ import dev.oxbow.testing.RandomUpdates;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
@@ -101,6 +102,22 @@ final class Traffic implements AutoCloseable {
     return database.getCollection(collection, BsonDocument.class);
   }
 
+  /**
+   * Builds the indexes that a sharded target will need, and returns the options that ask for it.
+   */
+  List<String> prepareForShards() {
+    return Stream.of(
+            Map.entry("spread", "u"), Map.entry("mixed", "_id"), Map.entry("receipts", "_id"))
+        .flatMap(key -> {
+          on(key.getKey()).createIndex(json("{%s: 'hashed'}", key.getValue()));
+          return Stream.of(
+              "--include",
+              "{namespace: '%s.%s', shardKey: {%s: 'hashed'}}"
+                  .formatted(database.getName(), key.getKey(), key.getValue()));
+        })
+        .toList();
+  }
+
   void start(Duration between) {
     done =
         CompletableFuture.runAsync(
@@ -129,6 +146,7 @@ final class Traffic implements AutoCloseable {
     } else if (kind < 60) {
       transfer(id);
     } else if (kind < 62) {
+      on("mixed").updateMany(json("{}"), json("{$inc: {all: 1}}"));
       // Enough for a window to fan out.
       on("spread")
           .updateMany(json("{_id: {$mod: [5, %d]}}", random.nextInt(5)), json("{$inc: {n: 1}}"));
