@@ -27,10 +27,11 @@ class ArchitectureTest {
           Map.entry("bson", ""),
           Map.entry("failure", ""),
           Map.entry("flow", "bson"),
+          Map.entry("time", "failure flow"),
           Map.entry("mongo", "bson failure flow"),
           Map.entry("select", "bson failure flow"),
           Map.entry("connections", "bson failure mongo tunnel local"),
-          Map.entry("console", "failure flow mongo tunnel check verify connections job"),
+          Map.entry("console", "failure flow mongo tunnel check verify connections time job"),
           Map.entry("trail", "bson failure flow"),
           Map.entry("tunnel", "failure mongo trail"),
           Map.entry("events", "bson failure flow mongo trail tunnel"),
@@ -50,23 +51,23 @@ class ArchitectureTest {
           Map.entry(
               "job",
               "bson failure flow mongo select capture copy ledger apply accounts check verify"
-                  + " cutover twoway trail tunnel events relay connections search"),
+                  + " cutover twoway trail tunnel events relay connections search time"),
           Map.entry("search", "bson failure flow mongo select trail tunnel capture copy verify"),
           Map.entry(
               "peers",
               "bson failure flow mongo select capture trail tunnel events relay ledger search"
-                  + " connections job"),
+                  + " connections time job"),
           Map.entry("divide", "bson failure flow mongo select trail capture copy ledger apply"),
           Map.entry(
               "connect",
-              "bson failure flow mongo select trail capture accounts connections divide job"),
+              "bson failure flow mongo select trail capture accounts connections divide time job"),
           Map.entry("api", "failure mongo select job"),
           Map.entry("local", "bson failure mongo"),
-          Map.entry("demo", "failure flow mongo select job local"),
+          Map.entry("demo", "failure flow mongo select time job local"),
           Map.entry(
               "cli",
               "failure mongo select capture accounts check verify tunnel events job demo"
-                  + " connections console peers flow connect"));
+                  + " connections console peers flow connect time"));
 
   @Test
   void eachPackageImportsOnlyWhatLiesBelowIt() {

@@ -1,5 +1,6 @@
 package dev.oxbow.apply;
 
+import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Key;
 import dev.oxbow.flow.Change;
 import dev.oxbow.flow.Ddl;
@@ -11,9 +12,9 @@ import dev.oxbow.fold.Write;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IntSummaryStatistics;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
@@ -23,6 +24,9 @@ import java.util.stream.Stream;
 final class Window {
   /** With fewer whole collections in each, lanes would be uneven. */
   private static final int COLLECTIONS_A_LANE = 3;
+
+  /** So many cost the server about as much as one small document. */
+  private static final int BYTES_OF_A_WRITE = 10_000;
 
   /** What one transaction writes, by collection. */
   record Share(Map<TargetCollection, List<Write>> writes) {}
@@ -138,19 +142,28 @@ final class Window {
    * each, all stay whole, since each part of one takes commands of its own.
    */
   Lanes lanes(boolean loose, int most) {
-    IntSummaryStatistics writes =
-        folds(loose).mapToInt(fold -> fold.getValue().writes().size()).summaryStatistics();
-    int independent =
+    LongSummaryStatistics work = folds(loose).mapToLong(Window::workOf).summaryStatistics();
+    long independent =
         folds(loose)
-            .mapToInt(fold ->
+            .mapToLong(fold ->
                 Math.min(
-                    fold.getValue().writes().size(),
-                    fold.getKey().spec().couplesDocuments()
-                        ? Lanes.WORTH_A_LANE
-                        : Integer.MAX_VALUE))
+                    workOf(fold),
+                    fold.getKey().spec().couplesDocuments() ? Lanes.WORTH_A_LANE : Long.MAX_VALUE))
             .sum();
     int count = Math.clamp(independent / Lanes.WORTH_A_LANE, 1, most);
-    return new Lanes(count, (long) writes.getMax() * COLLECTIONS_A_LANE * count <= writes.getSum());
+    return new Lanes(
+        count, work.getCount() > 0 && work.getMax() * COLLECTIONS_A_LANE * count <= work.getSum());
+  }
+
+  /** In writes of small documents. A few large ones are no backlog, however large. */
+  private static long workOf(Map.Entry<TargetCollection, Fold> fold) {
+    long work = 0;
+    for (Write write : fold.getValue().writes()) {
+      Doc document = write.document();
+      int bytes = document == null ? fold.getKey().documentBytes : document.size();
+      work += Math.clamp(bytes / BYTES_OF_A_WRITE, 1, Lanes.WORTH_A_LANE / 4);
+    }
+    return work;
   }
 
   /** Those that are written outside a transaction, or the others. */

@@ -23,6 +23,9 @@ final class WindowWriter {
   /** A transaction that fails after this long has probably met the server's limit on its life. */
   private static final Duration SUSPICIOUSLY_LONG = Duration.ofSeconds(45);
 
+  /** There each lane commits in two phases. */
+  private static final int WORTH_A_SHARDED_LANE = 1000;
+
   /** Gathers the next part of a source transaction, and nothing beyond its end. */
   interface Parts {
     Window after(Position position) throws InterruptedException;
@@ -109,7 +112,7 @@ final class WindowWriter {
     Checkpoint next = from.advancedTo(window.to(), window.sourceChanges());
     Entries entries = checkpointer.entries();
     boolean mayFanOut = !strict && from.plan() == null && window.sourceTransactions() > 1;
-    Lanes split = mayFanOut ? window.lanes(false, laneEntries.size()) : Lanes.ONE;
+    Lanes split = mayFanOut ? window.lanes(false, mostLanes(window)) : Lanes.ONE;
     int count = split.count();
     List<Window.Share> shares = window.split(false, split);
     if (count == 1) {
@@ -147,6 +150,12 @@ final class WindowWriter {
           recordProgress(window);
         });
     return List.copyOf(lanes);
+  }
+
+  private int mostLanes(Window window) {
+    return tools.target().server().isSharded()
+        ? Math.clamp(window.changes() / WORTH_A_SHARDED_LANE, 1, laneEntries.size())
+        : laneEntries.size();
   }
 
   /** A source transaction too large for memory still becomes one transaction on the target. */

@@ -1,7 +1,7 @@
 package dev.oxbow.cli;
 
-import dev.oxbow.job.Durations;
 import dev.oxbow.job.Status;
+import dev.oxbow.time.Durations;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,8 +1,8 @@
 package dev.oxbow.cli;
 
-import dev.oxbow.job.Durations;
 import dev.oxbow.job.Phase;
 import dev.oxbow.job.Status;
+import dev.oxbow.time.Durations;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

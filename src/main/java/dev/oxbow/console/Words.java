@@ -1,8 +1,8 @@
 package dev.oxbow.console;
 
-import dev.oxbow.job.Durations;
 import dev.oxbow.job.Phase;
 import dev.oxbow.job.Status;
+import dev.oxbow.time.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -1,6 +1,8 @@
 package dev.oxbow.job;
 
 import dev.oxbow.flow.Position;
+import dev.oxbow.time.Durations;
+import dev.oxbow.time.SourceTime;
 import java.time.Clock;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;

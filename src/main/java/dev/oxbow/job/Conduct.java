@@ -5,6 +5,7 @@ import dev.oxbow.capture.DdlPolicy;
 import dev.oxbow.capture.Throttle;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.select.Selection;
+import dev.oxbow.time.Durations;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.regex.Matcher;

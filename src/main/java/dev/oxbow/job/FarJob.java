@@ -12,6 +12,7 @@ import dev.oxbow.ledger.Tasks;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Topology;
+import dev.oxbow.time.Durations;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -3,6 +3,8 @@ package dev.oxbow.job;
 import dev.oxbow.apply.Applier;
 import dev.oxbow.capture.Feed;
 import dev.oxbow.failure.Halt;
+import dev.oxbow.time.SourceTime;
+import dev.oxbow.time.Until;
 
 /** Decides, between two commits, whether a run has done what it was asked. */
 final class Goal {

@@ -2,6 +2,7 @@ package dev.oxbow.job;
 
 import dev.oxbow.capture.Feed;
 import dev.oxbow.flow.Position;
+import dev.oxbow.time.Durations;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;

@@ -11,6 +11,7 @@ import dev.oxbow.flow.Position;
 import dev.oxbow.ledger.Handover;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Endpoint;
+import dev.oxbow.time.Durations;
 import dev.oxbow.verify.Difference;
 import dev.oxbow.verify.Verdict;
 import java.io.IOException;

@@ -3,6 +3,7 @@ package dev.oxbow.job;
 import dev.oxbow.connections.PrivateFiles;
 import dev.oxbow.failure.Refusal;
 import dev.oxbow.ledger.Lease;
+import dev.oxbow.time.Durations;
 import dev.oxbow.trail.Segments;
 import dev.oxbow.verify.Verdict;
 import java.io.IOException;

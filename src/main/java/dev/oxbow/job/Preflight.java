@@ -25,6 +25,7 @@ import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Release;
 import dev.oxbow.mongo.Server;
 import dev.oxbow.select.Include;
+import dev.oxbow.time.Until;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;

@@ -24,6 +24,7 @@ import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Identity;
 import dev.oxbow.mongo.Topology;
+import dev.oxbow.time.Until;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Duration;

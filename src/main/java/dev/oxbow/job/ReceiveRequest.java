@@ -1,6 +1,7 @@
 package dev.oxbow.job;
 
 import dev.oxbow.mongo.Endpoint;
+import dev.oxbow.time.Until;
 import dev.oxbow.tunnel.Address;
 import org.jspecify.annotations.Nullable;
 

@@ -17,6 +17,7 @@ import dev.oxbow.mongo.Identity;
 import dev.oxbow.mongo.Topology;
 import dev.oxbow.relay.Doubts;
 import dev.oxbow.relay.Intake;
+import dev.oxbow.time.Until;
 import dev.oxbow.trail.Packer;
 import dev.oxbow.tunnel.Inlet;
 import java.time.Duration;

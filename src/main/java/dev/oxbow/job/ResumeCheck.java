@@ -10,6 +10,8 @@ import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.select.Selection;
 import dev.oxbow.select.Shape;
+import dev.oxbow.time.SourceTime;
+import dev.oxbow.time.Until;
 import java.io.IOException;
 import java.util.List;
 

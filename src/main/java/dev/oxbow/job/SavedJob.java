@@ -5,6 +5,8 @@ import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Identity;
 import dev.oxbow.mongo.Side;
 import dev.oxbow.select.Selection;
+import dev.oxbow.time.SourceTime;
+import dev.oxbow.time.Until;
 import dev.oxbow.tunnel.Address;
 import java.time.Clock;
 import java.time.Duration;

@@ -16,6 +16,7 @@ import dev.oxbow.search.Engine;
 import dev.oxbow.search.EngineAddress;
 import dev.oxbow.search.Indexes;
 import dev.oxbow.search.Naming;
+import dev.oxbow.time.SourceTime;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Predicate;

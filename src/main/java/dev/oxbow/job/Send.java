@@ -9,6 +9,7 @@ import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Identity;
 import dev.oxbow.mongo.Topology;
 import dev.oxbow.relay.Dispatch;
+import dev.oxbow.time.SourceTime;
 import java.io.IOException;
 import java.util.List;
 

@@ -6,6 +6,8 @@ import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.relay.Sender;
 import dev.oxbow.search.EngineAddress;
 import dev.oxbow.select.Selection;
+import dev.oxbow.time.SourceTime;
+import dev.oxbow.time.Until;
 import dev.oxbow.tunnel.Address;
 import java.nio.charset.StandardCharsets;
 import java.util.UUID;

@@ -9,6 +9,8 @@ import dev.oxbow.flow.Position;
 import dev.oxbow.ledger.CollectionRecord;
 import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Ledger;
+import dev.oxbow.time.SourceTime;
+import dev.oxbow.time.Until;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;

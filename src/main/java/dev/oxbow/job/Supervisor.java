@@ -6,6 +6,7 @@ import dev.oxbow.flow.Crew;
 import dev.oxbow.job.JobFiles.Wish;
 import dev.oxbow.mongo.ServerError;
 import dev.oxbow.mongo.Side;
+import dev.oxbow.time.Until;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;

@@ -6,6 +6,7 @@ import dev.oxbow.flow.Crew;
 import dev.oxbow.flow.Position;
 import dev.oxbow.ledger.Checkpoint;
 import dev.oxbow.ledger.Handover;
+import dev.oxbow.time.Until;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;

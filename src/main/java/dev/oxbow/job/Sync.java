@@ -13,6 +13,8 @@ import dev.oxbow.ledger.JobRecord;
 import dev.oxbow.ledger.Lease;
 import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Endpoint;
+import dev.oxbow.time.SourceTime;
+import dev.oxbow.time.Until;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;

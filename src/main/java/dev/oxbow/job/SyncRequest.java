@@ -6,6 +6,8 @@ import dev.oxbow.mongo.Endpoint;
 import dev.oxbow.mongo.Side;
 import dev.oxbow.select.Selection;
 import dev.oxbow.select.Shape;
+import dev.oxbow.time.SourceTime;
+import dev.oxbow.time.Until;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -130,6 +132,16 @@ public record SyncRequest(
   }
 
   public SyncRequest with(Mode chosen, boolean isStrict) {
+    return run(chosen, until, isStrict, refresh, adopt);
+  }
+
+  SyncRequest refreshing() {
+    return run(mode, until, strict, true, adopt);
+  }
+
+  /** The same job, run in another way. */
+  private SyncRequest run(
+      Mode chosen, Until end, boolean isStrict, boolean refreshes, boolean adopts) {
     return new SyncRequest(
         source,
         target,
@@ -137,30 +149,12 @@ public record SyncRequest(
         name,
         chosen,
         from,
-        until,
+        end,
         isStrict,
         parallelism,
         conduct,
-        refresh,
-        adopt,
-        mirror,
-        lanes);
-  }
-
-  SyncRequest refreshing() {
-    return new SyncRequest(
-        source,
-        target,
-        selection,
-        name,
-        mode,
-        from,
-        until,
-        strict,
-        parallelism,
-        conduct,
-        true,
-        adopt,
+        refreshes,
+        adopts,
         mirror,
         lanes);
   }
@@ -182,40 +176,12 @@ public record SyncRequest(
 
   /** The same request, for a job that has begun. */
   SyncRequest afterItsStart() {
-    return new SyncRequest(
-        source,
-        target,
-        selection,
-        name,
-        mode,
-        from,
-        until,
-        strict,
-        parallelism,
-        conduct,
-        false,
-        false,
-        mirror,
-        lanes);
+    return run(mode, until, strict, false, false);
   }
 
   /** The same job, following until it ends in this way. */
   SyncRequest following(Until end) {
-    return new SyncRequest(
-        source,
-        target,
-        selection,
-        name,
-        mode == Mode.COPY ? Mode.ALL : mode,
-        from,
-        end,
-        strict,
-        parallelism,
-        conduct,
-        false,
-        false,
-        mirror,
-        lanes);
+    return run(mode == Mode.COPY ? Mode.ALL : mode, end, strict, false, false);
   }
 
   /** The job that keeps the old source current. */

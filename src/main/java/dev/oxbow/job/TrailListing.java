@@ -2,6 +2,7 @@ package dev.oxbow.job;
 
 import dev.oxbow.relay.Printer;
 import dev.oxbow.select.NamespacePattern;
+import dev.oxbow.time.SourceTime;
 import dev.oxbow.tunnel.Address;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -8,6 +8,7 @@ import dev.oxbow.flow.Position;
 import dev.oxbow.ledger.Checkpoint;
 import dev.oxbow.ledger.Tasks;
 import dev.oxbow.mongo.ServerError;
+import dev.oxbow.time.Durations;
 import dev.oxbow.twoway.Exchange;
 import dev.oxbow.verify.Verdict;
 import java.time.Duration;

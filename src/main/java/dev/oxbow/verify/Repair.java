@@ -126,7 +126,7 @@ public final class Repair {
                       .count()));
       if (extra.get() >= FEWEST_DELETES_TO_ASK) {
         long size =
-            new Catalog(sides.to()).size(pair.spec().storage(pair.spec().namespace())).documents();
+            new Catalog(sides.to()).estimatedCount(pair.spec().storage(pair.spec().namespace()));
         if (2 * extra.get() > size) {
           lines.add(
               "  delete "

@@ -45,7 +45,7 @@ final class OwnCostBenchmark {
     Table.heading(
         "Oxbow's own cost", "Work", "Amount", "CPU, s", "For each core", "Peak memory, MB");
     for (String work : List.of("changes", "copy")) {
-      for (long count : List.of((long) (300_000 * scale), (long) (3_000_000 * scale))) {
+      for (long count : List.of((long) (1_000_000 * scale), (long) (10_000_000 * scale))) {
         var sides = new OwnCostBenchmark(count);
         try (var source = new ModelServer(sides::asSource);
             var target = new ModelServer(sides::asTarget)) {

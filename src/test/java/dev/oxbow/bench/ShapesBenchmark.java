@@ -150,9 +150,12 @@ final class ShapesBenchmark {
         () ->
             rig.run(
                 Rig.tool("mongorestore", "--uri", onto.uri(), "--oplogReplay", dump.toString())),
-        () -> differencesIn(onto)); }
+        () -> differencesIn(onto));
+  }
 
-private List<String> differencesIn(Cluster onto) { return Checker.documentDifferences(Rig.database(rig.source), Rig.database(onto), storage()); }
+  private List<String> differencesIn(Cluster onto) {
+    return Checker.documentDifferences(Rig.database(rig.source), Rig.database(onto), storage());
+  }
 
   private String storage() {
     return (shape.creation().isEmpty() ? "" : "system.buckets.") + shape.collectionOf(0);

@@ -1,4 +1,4 @@
-package dev.oxbow.job;
+package dev.oxbow.time;
 
 import dev.oxbow.failure.Refusal;
 import java.time.DateTimeException;

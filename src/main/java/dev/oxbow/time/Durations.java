@@ -1,4 +1,4 @@
-package dev.oxbow.job;
+package dev.oxbow.time;
 
 import java.time.Duration;
 import java.time.format.DateTimeParseException;
@@ -15,7 +15,7 @@ public final class Durations {
 
   private Durations() {}
 
-  static Optional<Duration> parse(String typed) {
+  public static Optional<Duration> parse(String typed) {
     String text = typed.strip().toLowerCase(Locale.ROOT);
     if (text.startsWith("p")) {
       try {

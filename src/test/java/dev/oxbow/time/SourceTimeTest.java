@@ -1,4 +1,4 @@
-package dev.oxbow.job;
+package dev.oxbow.time;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
