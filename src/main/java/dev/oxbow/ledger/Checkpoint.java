@@ -123,12 +123,8 @@ public record Checkpoint(
             .put("applied", applied)
             .put("wasConsistent", wasConsistent);
     if (plan != null) {
-      doc.begin("plan")
-          .put("id", plan.id)
-          .put("to", plan.to.toDoc())
-          .put("lanes", plan.lanes)
-          .put("byCollection", plan.byCollection)
-          .end();
+      doc.begin("plan").put("id", plan.id).put("to", plan.to.toDoc()).put("lanes", plan.lanes);
+      (plan.byCollection ? doc.put("byCollection", true) : doc).end();
     }
     if (horizon != null) {
       doc.begin("horizon")

@@ -44,10 +44,10 @@ final class History {
   private long timestamp;
   private int operations;
 
-  History(Random random, int transactions) {
+  History(Random random, int transactions, int plainCollections) {
     this.random = random;
     plains =
-        IntStream.rangeClosed(1, random.nextInt(3) == 0 ? 40 : 1)
+        IntStream.rangeClosed(1, plainCollections)
             .mapToObj(number -> spec("plain" + number, number, List.of()))
             .toList();
     Stream.concat(plains.stream(), Stream.of(UNIQUE))

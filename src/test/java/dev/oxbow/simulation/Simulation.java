@@ -55,7 +55,7 @@ public final class Simulation {
     this.scratch = scratch;
     ledger = new Ledger(target, "job");
     random = new Random(seed);
-    history = new History(random, TRANSACTIONS);
+    history = new History(random, TRANSACTIONS, seed % 2 == 0 ? 40 : 1);
   }
 
   /** Returns the checkpoint after each commit, and throws at the first seed that goes wrong. */
@@ -184,7 +184,7 @@ public final class Simulation {
     trace.add(
         checkpoint.get("plan") instanceof BsonDocument plan
             ? "in lanes by "
-                + (plan.getBoolean("byCollection").getValue() ? "collection" : "key")
+                + (plan.containsKey("byCollection") ? "collection" : "key")
                 + " from "
                 + time
             : "clean at " + time);
