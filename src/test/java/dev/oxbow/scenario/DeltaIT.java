@@ -78,8 +78,8 @@ class DeltaIT extends Scenario {
                 .into(new ArrayList<>())
                 .toString()
                 .split("x{300}", -1))
-        .as("only the odd one is logged whole")
-        .hasSize(2);
+        .as("only the odd one is logged whole, and the two that show their size")
+        .hasSize(4);
   }
 
   @Test
