@@ -114,6 +114,7 @@ public final class Applier {
   public void recover(Consumer<Marker.Dirty> dirty) throws InterruptedException {
     restoreDirty(dirty);
     ddl.recover();
+    collections.all().forEach(collection -> Recount.ifMiscounted(ledger.target(), collection));
     if (lead != null) {
       lead.deal();
     }

@@ -197,7 +197,7 @@ public final class Catalog {
     }
     try {
       return deployment.server().capabilities().stock() && !deployment.server().isSharded()
-          ? runningSize(namespace)
+          ? dataSize(namespace, true)
           : sizeByStatistics(namespace);
     } catch (ServerError failed) {
       // Before 4.4, the error for a missing collection has no code of its own.
@@ -209,12 +209,15 @@ public final class Catalog {
     }
   }
 
-  /** It costs a twentieth of the statistics, which come with all of the storage engine's. */
-  private Size runningSize(Namespace namespace) {
+  /**
+   * @param estimate whether to take the running figures, and not read every document. They cost a
+   *     twentieth of the statistics, which come with all of the storage engine's.
+   */
+  public Size dataSize(Namespace namespace, boolean estimate) {
     Doc reply =
         deployment.run(
             namespace.database(),
-            Doc.builder().put("dataSize", namespace.toString()).put("estimate", true).build());
+            Doc.builder().put("dataSize", namespace.toString()).put("estimate", estimate).build());
     return new Size(reply.number("numObjects"), reply.number("size"));
   }
 

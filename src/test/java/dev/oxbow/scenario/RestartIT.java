@@ -72,4 +72,27 @@ class RestartIT extends Scenario {
           .containsExactlyInAnyOrder("admin", "config", "local");
     }
   }
+
+  @Test
+  @Tag("campaign")
+  void killedTargetDoesNotEvictEarlyFromACappedCollection() throws Exception {
+    try (Cluster own = Cluster.start("b", 1)) {
+      to = own;
+      run("{create: 'log', capped: true, size: 65536, max: 10}");
+      fill(source("log"), 10, 1);
+      var running = follow("--include", db);
+      awaitEqual(running);
+      // It saves a count of ten, and dies between the deletes and the inserts.
+      to.admin("{fsync: 1}");
+      var hold = to.holdInserts(db + ".log", 0);
+      insert(source("log"), "{_id: 10}", "{_id: 11}");
+      hold.awaitHit();
+      assertThat(target("log").countDocuments()).isLessThan(10);
+      to.member().close();
+      to.member().restart();
+      to.awaitPrimary();
+
+      awaitEqual(running);
+    }
+  }
 }
