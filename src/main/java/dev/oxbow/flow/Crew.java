@@ -20,9 +20,22 @@ public final class Crew implements AutoCloseable {
     void run() throws InterruptedException;
   }
 
+  private final Duration interruptAgainAfter;
   private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
   private int running;
   private @Nullable Throwable failure;
+
+  public Crew() {
+    this(Duration.ofSeconds(45));
+  }
+
+  /**
+   * @param interruptAgainAfter longer than any clean-up takes. A failed one can swallow an
+   *     interrupt, and its thread would then never end.
+   */
+  Crew(Duration interruptAgainAfter) {
+    this.interruptAgainAfter = interruptAgainAfter;
+  }
 
   /** Does something to every item, to some at once. */
   public static <T> void forEach(Collection<T> items, int atOnce, Consumer<T> action)
@@ -83,7 +96,17 @@ public final class Crew implements AutoCloseable {
 
   @Override
   public void close() {
-    threads.shutdownNow();
-    threads.close();
+    boolean interrupted = Thread.interrupted();
+    for (boolean ended = false; !ended; ) {
+      threads.shutdownNow();
+      try {
+        ended = threads.awaitTermination(interruptAgainAfter.toMillis(), TimeUnit.MILLISECONDS);
+      } catch (InterruptedException _) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
   }
 }

@@ -214,7 +214,12 @@ public final class ServerError extends RuntimeException {
 
   /** Whether the same work can succeed later with nobody's help. */
   public boolean isPassing() {
-    return PASSING.contains(code) || isConflict() || isOversized();
+    return PASSING.contains(code) || isConflict() || isOversized() || isDiskFull();
+  }
+
+  /** The storage engine's own error has no code. */
+  private boolean isDiskFull() {
+    return details.text("errmsg").endsWith("28: No space left on device");
   }
 
   /** Whether this user, or any user of this service, may not do that. */

@@ -217,9 +217,12 @@ final class Notebook implements AutoCloseable {
   public synchronized void close() {
     // An interrupt would close the file in the middle of the last write.
     boolean interrupted = Thread.interrupted();
-    store.close();
-    if (interrupted) {
-      Thread.currentThread().interrupt();
+    try {
+      store.close();
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
     }
   }
 }

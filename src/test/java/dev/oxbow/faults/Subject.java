@@ -10,6 +10,8 @@ import dev.oxbow.testing.Checker;
 import dev.oxbow.testing.Cluster;
 import dev.oxbow.testing.Oxbow;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -127,16 +129,25 @@ final class Subject implements AutoCloseable {
                   && status.phase() == Phase.FOLLOWING
                   && status.consistent();
             });
-    var found =
-        new ArrayList<String>(
-            arrived
-                ? List.of()
-                : List.of(
-                    "it did not catch up: "
-                        + status().map(Json::compact).orElse("")
-                        + "\n"
-                        + running().output()));
-    found.addAll(Checker.differences(from.client.getDatabase(name), target));
+    if (!arrived) {
+      Path threads = Files.createTempFile("oxbow-threads", ".txt");
+      new ProcessBuilder(
+              "jcmd",
+              Long.toString(running().process().pid()),
+              "Thread.dump_to_file",
+              "-overwrite",
+              threads.toString())
+          .start()
+          .waitFor();
+      return List.of(
+          "it did not catch up, and "
+              + threads
+              + " has its threads: "
+              + status().map(Json::compact).orElse("")
+              + "\n"
+              + running().output());
+    }
+    var found = new ArrayList<>(Checker.differences(from.client.getDatabase(name), target));
     found.addAll(traffic.lostIn(target));
     // Drift heals, and would hide a delta that was applied twice.
     found.addAll(drifted == 0 ? List.of() : List.of(drifted + " keys drifted"));
