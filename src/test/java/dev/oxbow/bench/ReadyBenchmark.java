@@ -148,9 +148,12 @@ final class ReadyBenchmark {
           CompletableFuture.runAsync(
               () -> {
                 while (going.get()) {
-                  workload.apply(rig.source, MIX, BURST);
+                  // All that is due, so that busy cores do not lighten the load.
+                  int due =
+                      Math.clamp((long) (rate * secondsSince(began)) - made.get(), BURST, 1000);
+                  workload.apply(rig.source, MIX, due);
                   LockSupport.parkNanos(
-                      (long) ((made.addAndGet(BURST) / rate - secondsSince(began)) * 1e9));
+                      (long) ((made.addAndGet(due) / rate - secondsSince(began)) * 1e9));
                 }
               },
               Thread.ofPlatform().daemon()::start);
