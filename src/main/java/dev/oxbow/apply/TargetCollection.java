@@ -5,6 +5,7 @@ import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.bson.Field;
 import dev.oxbow.bson.Key;
 import dev.oxbow.failure.Halt;
+import dev.oxbow.failure.Setback;
 import dev.oxbow.flow.Batches;
 import dev.oxbow.flow.CollectionSpec;
 import dev.oxbow.flow.Crew;
@@ -260,6 +261,15 @@ public final class TargetCollection {
       return failed;
     }
     Field index = failed.details().find("index");
+    // Whatever a router shows under these ids has been deleted first.
+    if (isShardedByContent()
+        && failed.details().child("keyPattern").names().equals(List.of("_id"))) {
+      return new Setback(
+          "a shard of the target has an orphan of "
+              + spec().namespace()
+              + " in the way of a document with the same _id, until it has cleaned up after a"
+              + " chunk's move");
+    }
     if (index != null) {
       return cannotStore(
           documents.get(index.asInt()),

@@ -185,6 +185,26 @@ class ShardingIT extends Workout {
 
   @Test
   @Tag("campaign")
+  void orphanOnTheTargetIsWaitedOut() throws Exception {
+    to = sharded.cluster();
+    fill(source("c"), 1000, 10);
+    source("c").createIndex(json("{u: 1}"));
+    var running = follow("--include", include("c", "shardKey: {u: 1}"));
+    int donor = onShard(sharded, 0, "c").countDocuments(id(5)) == 1 ? 0 : 1;
+
+    try (var _ =
+        sharded.shards().get(donor).failPoint("suspendRangeDeletion", "'alwaysOn'", "{}")) {
+      to.admin("{split: '%s.c', middle: {u: 10}}".formatted(db));
+      to.admin("{moveChunk: '%s.c', find: {u: 5}, to: 's%d'}".formatted(db, 1 - donor));
+      update("c", 5, "{$set: {u: 20}}");
+      awaitStatus(running, status -> status.getString("waitingOn").contains("an orphan"));
+    }
+
+    awaitEqual(running);
+  }
+
+  @Test
+  @Tag("campaign")
   void clusterIsFencedCutOverAndFollowsBack() throws Exception {
     from = sharded.cluster();
     from.client.listDatabaseNames().into(new ArrayList<>()).stream()
