@@ -10,7 +10,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 
 /**
@@ -36,11 +35,7 @@ final class CopyBenchmark {
         () -> ownCpuOf(() -> Rig.loadWithBuildsApart(rig.target, batches, 2 * cores)));
     ways.put(
         "The first, beside the source's reads",
-        () ->
-            Rig.besideReads(
-                rig.source,
-                new BsonDocument(),
-                () -> ownCpuOf(() -> Rig.load(rig.target, batches, 2 * cores))));
+        () -> rig.besideReads(() -> ownCpuOf(() -> Rig.load(rig.target, batches, 2 * cores))));
     ways.put("Oxbow", () -> rig.run(rig.sync("--mode", "copy")));
     String pipe =
         Rig.tool("mongodump", "--uri", rig.source.uri(), "--db", Rig.DATABASE, "--archive")

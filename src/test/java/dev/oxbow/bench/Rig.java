@@ -16,6 +16,7 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -28,7 +29,6 @@ import org.bson.BsonTimestamp;
 import org.bson.Document;
 import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
-import org.bson.conversions.Bson;
 
 /** Two replica sets, and the means to time a program that moves data between them. */
 final class Rig implements AutoCloseable {
@@ -45,6 +45,8 @@ final class Rig implements AutoCloseable {
   final Cluster source;
   final Cluster target;
   final Path directory = Files.createTempDirectory("oxbow-bench");
+
+  boolean writesElsewhere;
 
   Rig() throws Exception {
     source = Cluster.launch("source", Cluster.VERSION, 1, "--oplogSize", "4000");
@@ -131,8 +133,14 @@ final class Rig implements AutoCloseable {
     return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
   }
 
+  /** Of the servers that are written to, which are all others while a shape has its own target. */
   private Duration targetCpu() {
-    return target.member().process().info().totalCpuDuration().orElseThrow();
+    Set<ProcessHandle> own = Set.of(source.member().process(), target.member().process());
+    return (writesElsewhere
+            ? ProcessHandle.current().children().filter(child -> !own.contains(child))
+            : Stream.of(target.member().process()))
+        .flatMap(server -> server.info().totalCpuDuration().stream())
+        .reduce(Duration.ZERO, Duration::plus);
   }
 
   /** Insert commands of 1,000 documents, already encoded. */
@@ -216,20 +224,15 @@ final class Rig implements AutoCloseable {
   }
 
   /** Does the work while the source serves its documents once, as it must for any tool. */
-  static Duration besideReads(Cluster source, Bson filter, Callable<Duration> work)
-      throws Exception {
+  Duration besideReads(Callable<Duration> work) throws Exception {
     try (var reader = Executors.newSingleThreadExecutor()) {
       Future<?> reads =
-          reader.submit(() -> {
-            for (Document line :
-                database(source).listCollections().filter(new Document("type", "collection"))) {
+          reader.submit(() ->
               database(source)
-                  .getCollection(line.getString("name"), RawBsonDocument.class)
-                  .find(filter)
+                  .getCollection(COLLECTION, RawBsonDocument.class)
+                  .find()
                   .batchSize(1000)
-                  .forEach(_ -> {});
-            }
-          });
+                  .forEach(_ -> {}));
       Duration cpu = work.call();
       reads.get();
       return cpu;

@@ -47,7 +47,7 @@ final class ShapesBenchmark {
         "Documents / changes",
         "Copy, s",
         "Of the ceiling",
-        "Of that beside the reads",
+        "Target CPU, of the ceiling's",
         "Beside dump and restore",
         "Verify, s",
         "Backlog, s",
@@ -62,9 +62,11 @@ final class ShapesBenchmark {
             case PLAIN, TRANSACTIONS, ONE_KEY, INSERTS_ONLY -> null;
           }) {
         boolean reads = shape.layout() == Shape.Layout.SHARDED_SOURCE;
+        rig.writesElsewhere = other != null && !reads;
         new ShapesBenchmark(
                 rig, shape, reads ? other : rig.source, reads || other == null ? rig.target : other)
             .run();
+        rig.writesElsewhere = false;
       }
       Rig.database(rig.source).drop();
       Rig.database(rig.target).drop();
@@ -123,9 +125,6 @@ final class ShapesBenchmark {
       var changes = new ReadyChanges(batches, rig.source);
       ready = rig.measure(() -> changes.sendTo(target), () -> differencesIn(target));
     }
-    Rig.database(target).drop();
-    Rig.Cost beside =
-        rig.measure(() -> Rig.besideReads(source, filter(), () -> load(target, stored)), List::of);
     Rig.Cost replay = reshapes ? null : replay(dump, stored);
     Table.row(
         shape.title()
@@ -133,7 +132,7 @@ final class ShapesBenchmark {
         number(shape.documents(), 0) + " / " + number(shape.changes(), 0),
         number(copy.seconds(), 1),
         Table.share(ceiling, copy),
-        Table.share(beside, copy),
+        number(100.0 * copy.targetCpu().toMillis() / ceiling.targetCpu().toMillis(), 0) + "%",
         Table.ratio(tools, copy),
         number(verify.seconds(), 1),
         number(backlog.seconds(), 1),
@@ -143,9 +142,8 @@ final class ShapesBenchmark {
 
   private Rig.Cost replay(Path dump, List<RawBsonDocument> start) throws Exception {
     Cluster onto = shape.layout() == Shape.Layout.SHARDED_TARGET ? rig.target : target;
-    if (!onto.equals(target)) {
-      load(onto, start);
-    }
+    Rig.database(onto).drop();
+    load(onto, start);
     return rig.measure(
         () ->
             rig.run(
