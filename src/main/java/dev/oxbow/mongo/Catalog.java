@@ -210,8 +210,9 @@ public final class Catalog {
   }
 
   /**
-   * @param estimate whether to take the running figures, and not read every document. They cost a
-   *     twentieth of the statistics, which come with all of the storage engine's.
+   * At a twentieth of the cost of the statistics, if it is an estimate.
+   *
+   * @param estimate whether to take the running figures, and not read every document
    */
   public Size dataSize(Namespace namespace, boolean estimate) {
     Doc reply =

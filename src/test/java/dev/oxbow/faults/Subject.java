@@ -151,7 +151,7 @@ final class Subject implements AutoCloseable {
     found.addAll(traffic.lostIn(target));
     // Drift heals, and would hide a delta that was applied twice.
     found.addAll(drifted == 0 ? List.of() : List.of(drifted + " keys drifted"));
-    return found;
+    return List.copyOf(found);
   }
 
   @Override
