@@ -5,6 +5,7 @@ import static dev.oxbow.bench.Table.number;
 import dev.oxbow.testing.Checker;
 import dev.oxbow.testing.Cluster;
 import dev.oxbow.testing.Sharded;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.awaitility.Awaitility;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
@@ -102,7 +104,7 @@ final class ShapesBenchmark {
         shape.include().startsWith("masks")
             ? null
             : rig.measure(() -> rig.run(dumpAndRestore()), List::of);
-    Rig.database(target).drop();
+    drop(target);
     Rig.Cost copy = rig.measure(() -> rig.run(sync()), this::differences);
     Rig.Cost verify = rig.measure(() -> rig.run(rig.oxbow("verify", MASK_KEY)), List::of);
 
@@ -118,6 +120,7 @@ final class ShapesBenchmark {
       rig.run(rig.oxbow("verify", MASK_KEY));
     }
     rig.run(rig.oxbow("reset", "--yes"));
+    drop(target);
 
     Rig.Cost ceiling = rig.measure(() -> load(target, stored), List::of);
     Rig.Cost ready = null;
@@ -142,13 +145,33 @@ final class ShapesBenchmark {
 
   private Rig.Cost replay(Path dump, List<RawBsonDocument> start) throws Exception {
     Cluster onto = shape.layout() == Shape.Layout.SHARDED_TARGET ? rig.target : target;
-    Rig.database(onto).drop();
+    drop(onto);
     load(onto, start);
     return rig.measure(
         () ->
             rig.run(
                 Rig.tool("mongorestore", "--uri", onto.uri(), "--oplogReplay", dump.toString())),
         () -> differencesIn(onto));
+  }
+
+  /** A server keeps a dropped collection's files for its snapshots, and would run out of them. */
+  private void drop(Cluster side) {
+    Rig.database(side).drop();
+    if (shape.collections() > 1000) {
+      String window = "{setParameter: 1, minSnapshotHistoryWindowInSeconds: %s}";
+      Object usual = side.admin(window.formatted(0)).get("was");
+      Awaitility.await()
+          .atMost(Duration.ofMinutes(5))
+          .pollInterval(Duration.ofSeconds(3))
+          .until(() -> {
+            var _ = Rig.awaitMajority(side);
+            side.admin("{fsync: 1}");
+            try (var files = Files.list(side.member().directory().resolve("data"))) {
+              return files.count() < shape.collections() / 2;
+            }
+          });
+      side.admin(window.formatted(usual));
+    }
   }
 
   private List<String> differencesIn(Cluster onto) {
