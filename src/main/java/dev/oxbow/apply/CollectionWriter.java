@@ -38,6 +38,9 @@ final class CollectionWriter {
   /** The documents that are fetched to learn that size. */
   private static final int SAMPLE = 2;
 
+  /** To fetch so few takes a command that costs more than their operators' conditions do. */
+  private static final int NOT_WORTH_A_FETCH = 5;
+
   private record Patched(Doc before, Doc after) {}
 
   /** Is told of documents before they are written. */
@@ -73,6 +76,9 @@ final class CollectionWriter {
   private final List<Write> writes;
   private final Meter meter;
 
+  /** Takes the write commands, if they are not sent at once. */
+  private @Nullable Bulk bulk;
+
   CollectionWriter(
       Session session,
       ReplyBudget budget,
@@ -96,6 +102,12 @@ final class CollectionWriter {
     var inserts = new Batches<Doc>(Doc::size, this::insert);
     forEachWhole(Set.of(Kind.INSERT, Kind.REWRITE, Kind.RESTORE), inserts::add);
     inserts.flush();
+  }
+
+  /** The same, but the writes are done only when the bulk has been flushed. */
+  void writeInPlace(Bulk shared) throws InterruptedException {
+    bulk = shared;
+    writeInPlace();
   }
 
   /**
@@ -198,10 +210,12 @@ final class CollectionWriter {
    */
   private void patchInPlace() throws InterruptedException {
     List<Write> patches = patches();
-    int sampled = collection.documentBytes == 0 ? Math.min(SAMPLE, patches.size()) : 0;
+    boolean few = bulk != null && patches.size() <= NOT_WORTH_A_FETCH;
+    int sampled =
+        collection.documentBytes == 0 && bulk == null ? Math.min(SAMPLE, patches.size()) : 0;
     patch(patches.subList(0, sampled), this::overwrite);
     long documentBytes = collection.documentBytes;
-    boolean assigns = documentBytes >= LARGE_BYTES && !collection.isLoose();
+    boolean assigns = few || (documentBytes >= LARGE_BYTES && !collection.isLoose());
     var fetched = new ArrayList<Write>();
     // So that no command changes much more than the meter has been asked about.
     var statements =
@@ -296,7 +310,12 @@ final class CollectionWriter {
 
   private void delete(List<Key> keys) {
     for (List<Key> batch : Batches.split(keys, Key::size)) {
-      send(collection.guarded(Commands.delete(collection.name(), Key.anyOf(batch))));
+      DocBuilder command = collection.guarded(Commands.delete(collection.name(), Key.anyOf(batch)));
+      if (bulk == null) {
+        send(command);
+      } else {
+        bulk.add(collection, command.build(), 0);
+      }
     }
   }
 
@@ -325,7 +344,10 @@ final class CollectionWriter {
   }
 
   private void store(List<Doc> documents, DocBuilder command) {
-
+    if (bulk != null) {
+      bulk.add(collection, command.build(), documents.size());
+      return;
+    }
     try {
       if (Commands.count(send(command)) != documents.size()) {
         throw new Clash(collection, documents, null);

@@ -21,7 +21,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a share of one window, and gets past what the target has in the way. */
 final class Lane {
@@ -63,6 +65,7 @@ final class Lane {
    */
   private final Map<TargetCollection, Set<Key>> deferred = new HashMap<>();
 
+  private Set<TargetCollection> inBulk = Set.of();
   private long writtenBytes;
   private int writtenDocuments;
 
@@ -90,6 +93,7 @@ final class Lane {
    */
   void commit(Window.Share share, Crew.Task marker) throws InterruptedException {
     var unfit = new HashMap<TargetCollection, List<Key>>();
+    inBulk = scattered(share);
     while (true) {
       try {
         Checkpointer.retryingConflicts(() ->
@@ -98,17 +102,34 @@ final class Lane {
               writtenBytes = 0;
               writtenDocuments = 0;
               marker.run();
+              var bulk = new Bulk(entries.session());
               for (var writes : share.writes().entrySet()) {
-                unfit.put(writes.getKey(), write(writes.getKey(), writes.getValue()));
+                TargetCollection collection = writes.getKey();
+                unfit.put(
+                    collection,
+                    write(
+                        collection, writes.getValue(), inBulk.contains(collection) ? bulk : null));
               }
+              bulk.flush();
               entries.addDirty(drift);
             }));
         share.writes().forEach((collection, writes) -> noteUnfit(collection, writes, unfit));
         return;
       } catch (CollectionWriter.Clash clash) {
         makeWay(clash);
+      } catch (Bulk.Declined _) {
+        inBulk = Set.of();
       }
     }
+  }
+
+  private static Set<TargetCollection> scattered(Window.Share share) {
+    Set<TargetCollection> few =
+        share.writes().entrySet().stream()
+            .filter(one -> one.getValue().size() <= Bulk.MOST_WRITES && one.getKey().takesBulk())
+            .map(Map.Entry::getKey)
+            .collect(Collectors.toSet());
+    return few.size() >= Bulk.FEWEST_COLLECTIONS ? few : Set.of();
   }
 
   /**
@@ -123,7 +144,7 @@ final class Lane {
       while (true) {
         try {
           tools.lease.awaitCertainty();
-          noteUnfit(collection, writes, Map.of(collection, write(collection, writes)));
+          noteUnfit(collection, writes, Map.of(collection, write(collection, writes, null)));
           break;
         } catch (CollectionWriter.Clash clash) {
           if (collection.isCapped()) {
@@ -160,7 +181,7 @@ final class Lane {
     try {
       for (var writes : share.writes().entrySet()) {
         afresh.putIfAbsent(writes.getKey(), Set.of());
-        unfit.put(writes.getKey(), write(writes.getKey(), writes.getValue()));
+        unfit.put(writes.getKey(), write(writes.getKey(), writes.getValue(), null));
         noteUnfit(writes.getKey(), writes.getValue(), unfit);
       }
     } catch (CollectionWriter.Clash clash) {
@@ -170,7 +191,7 @@ final class Lane {
   }
 
   /** Returns the keys that no further delta may be tried on. */
-  private List<Key> write(TargetCollection collection, List<Write> writes)
+  private List<Key> write(TargetCollection collection, List<Write> writes, @Nullable Bulk bulk)
       throws InterruptedException {
     Set<Key> waiting = deferred.getOrDefault(collection, Set.of());
     var writer =
@@ -191,10 +212,12 @@ final class Lane {
     Set<Key> evicted = afresh.get(collection);
     if (collection.isCapped()) {
       writer.writeInOrder();
-    } else if (evicted == null) {
-      writer.writeInPlace();
-    } else {
+    } else if (evicted != null) {
       writer.writeAfresh(evicted, tools.scratch);
+    } else if (bulk != null) {
+      writer.writeInPlace(bulk);
+    } else {
+      writer.writeInPlace();
     }
     writer.unfit.addAll(Objects.requireNonNullElse(evicted, Set.of()));
     var dirty = new HashSet<>(writer.unfit);

@@ -19,6 +19,7 @@ import dev.oxbow.mongo.Commands;
 import dev.oxbow.mongo.Cursor;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Release;
+import dev.oxbow.mongo.Server;
 import dev.oxbow.mongo.ServerError;
 import dev.oxbow.mongo.Session;
 import dev.oxbow.mongo.Side;
@@ -44,6 +45,8 @@ import org.jspecify.annotations.Nullable;
  * change the record.
  */
 public final class TargetCollection {
+  static final String KEEPS_TIMESTAMPS = "bypassEmptyTsReplacement";
+
   private static final Duration CONFIRM_EVERY = Duration.ofSeconds(1);
 
   /**
@@ -178,6 +181,15 @@ public final class TargetCollection {
         && !spec().options().has("collation");
   }
 
+  /** See {@link Bulk}. */
+  boolean takesBulk() {
+    return target.server().capabilities().stock()
+        && target.server().isAtLeast(Release.V8_0)
+        && target.server().kind() == Server.Kind.REPLICA_SET
+        && !isLoose()
+        && isGuarded();
+  }
+
   boolean isGuarded() {
     return target.server().guards(spec());
   }
@@ -283,7 +295,7 @@ public final class TargetCollection {
     return documents.stream()
         .filter(document ->
             hasEmptyTimestamp(document)
-                && String.valueOf(failed.getMessage()).contains("bypassEmptyTsReplacement"))
+                && String.valueOf(failed.getMessage()).contains(KEEPS_TIMESTAMPS))
         .findFirst()
         .<RuntimeException>map(document ->
             cannotStore(
@@ -363,7 +375,7 @@ public final class TargetCollection {
     // Sent only when needed: a server too old for the option then refuses, rather than stamp in the
     // current time.
     return documents.stream().anyMatch(TargetCollection::hasEmptyTimestamp)
-        ? write.put("bypassEmptyTsReplacement", true)
+        ? write.put(KEEPS_TIMESTAMPS, true)
         : write;
   }
 

@@ -63,11 +63,12 @@ public final class Copier {
   }
 
   public void start(Crew crew, int workers) {
+
     idle.release(workers);
     for (int i = 0; i < Math.min(workers, MEASURERS); i++) {
       crew.start(() -> {
         while (!Thread.currentThread().isInterrupted()) {
-          measure(unmeasured.take());
+          measure(unmeasured.take(), workers);
         }
       });
     }
@@ -86,14 +87,14 @@ public final class Copier {
   /**
    * Only the count, which is cheap, so that the total is soon known for thousands of collections.
    */
-  private void measure(CopyTarget target) {
+  private void measure(CopyTarget target, int workers) {
     target.expect(
         new Catalog(feed.source())
             .estimatedCount(target.spec().storage(target.spec().sourceName())));
-    work.addLast(() -> begin(target));
+    work.addLast(() -> begin(target, workers));
   }
 
-  private void begin(CopyTarget target) throws InterruptedException {
+  private void begin(CopyTarget target, int workers) throws InterruptedException {
     CollectionSpec spec = target.spec();
     Catalog.Size size = new Catalog(feed.source()).size(spec.storage(spec.sourceName()));
     var scan =
@@ -103,7 +104,8 @@ public final class Copier {
             selection.reshaperOf(spec.sourceName()),
             size,
             tracker.begin.applyAsLong(spec.id()));
-    if (target.ranges().isEmpty()) {
+    boolean resumed = !target.ranges().isEmpty();
+    if (!resumed) {
       target.spread(RangePlanner.shardBounds(scan));
       target.plan(RangePlanner.plan(scan));
     }
@@ -115,9 +117,13 @@ public final class Copier {
         .boxed()
         .filter(index -> !ranges.get(index).done())
         .sorted(Comparator.comparingInt(index -> index % perShard))
-        .forEach(index ->
-            tasks.add(
-                () -> new RangeCopy(scan, budget, throttle, idle, index, ranges.get(index)).run()));
+        .forEach(index -> {
+          // These were under way, and must keep their place if interruptions come often.
+          boolean keepsPlace = resumed && tasks.size() < workers;
+          tasks.add(() ->
+              new RangeCopy(scan, budget, throttle, idle, index, ranges.get(index))
+                  .run(keepsPlace));
+        });
     tasks.add(() -> Strays.doubt(scan, throttle));
     var left = new AtomicInteger(tasks.size());
     for (Crew.Task task : tasks.reversed()) {

@@ -16,11 +16,11 @@ import dev.oxbow.mongo.Session;
 import dev.oxbow.mongo.Side;
 import dev.oxbow.select.Reshaper;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Copies one range, and saves how far it has come as it goes. */
@@ -44,6 +44,14 @@ final class RangeCopy {
   private final Crew helpers = new Crew();
 
   private Range progress;
+
+  /**
+   * Whether a router passes on its shards' documents as they come. To merge them by {@code _id}
+   * more than doubles the shards' work, but gives a place to resume at.
+   */
+  private boolean unmerged;
+
+  private Repeats repeats = new Repeats.Adjacent(null);
   private long savedAtNanos = System.nanoTime();
 
   RangeCopy(
@@ -62,6 +70,10 @@ final class RangeCopy {
     this.progress = range;
   }
 
+  private long expectedDocuments() {
+    return scan.size().documents() / scan.target().ranges().size();
+  }
+
   private Doc batchSize() {
     long bytes = scan.averageDocumentBytes();
     return Doc.builder()
@@ -74,8 +86,18 @@ final class RangeCopy {
         .build();
   }
 
-  /** Returns when the range is done, or the collection has left the job. */
-  void run() throws InterruptedException {
+  /**
+   * Returns when the range is done, or the collection has left the job.
+   *
+   * @param keepsPlace whether its progress must be saved even where that is dear
+   */
+  void run(boolean keepsPlace) throws InterruptedException {
+    unmerged =
+        !keepsPlace
+            && scan.source().server().isSharded()
+            && writer.takesAnyOrder()
+            && progress.last() == null
+            && expectedDocuments() <= Repeats.Anywhere.MOST_IDS;
     try (helpers) {
       readUnderAnyName();
       helpers.await();
@@ -93,6 +115,10 @@ final class RangeCopy {
             || !(failed.isWrongCollection() || CURSOR_LOST.contains(failed.code()))) {
           throw failed;
         }
+        if (unmerged && progress.ordered()) {
+          unmerged = false;
+          progress = Range.between(progress.min(), progress.max());
+        }
         String renamed = failed.actualCollection();
         if (renamed != null) {
           name = renamed;
@@ -105,6 +131,10 @@ final class RangeCopy {
   }
 
   private void read(String name) throws InterruptedException {
+    repeats =
+        unmerged
+            ? new Repeats.Anywhere(expectedDocuments())
+            : new Repeats.Adjacent(progress.last());
     if (progress.ordered()) {
       readInOrder(name);
     } else {
@@ -129,7 +159,7 @@ final class RangeCopy {
       copyAll(
           find(name, notAgain)
               .put("hint", ID_INDEX)
-              .put("sort", sharded ? ID_INDEX : null)
+              .put("sort", sharded && !unmerged ? ID_INDEX : null)
               .put("min", min == null ? null : min.toDoc())
               .put("max", max == null ? null : max.toDoc()));
     }
@@ -154,7 +184,8 @@ final class RangeCopy {
         throttle.pay(copyBatch(cursor), cursor.batchBytes());
         if (System.nanoTime() - savedAtNanos > SAVE_EVERY.toNanos()
             && !cursor.isExhausted()
-            && progress.ordered()) {
+            && progress.ordered()
+            && !unmerged) {
           save(progress);
         }
       }
@@ -175,7 +206,8 @@ final class RangeCopy {
       if (!read.isEmpty()) {
         List<Doc> documents = read.stream().map(reshaper::apply).toList();
         if (scan.source().server().isSharded()) {
-          doubtRepeated(documents);
+          scan.target()
+              .doubt(documents.stream().map(Doc::id).filter(repeats).collect(Collectors.toSet()));
         }
         if (writer.takesAnyOrder()
             && !cursor.isExhausted()
@@ -198,21 +230,5 @@ final class RangeCopy {
         idleWorkers.release();
       }
     });
-  }
-
-  /**
-   * One id twice in a row is either on two shards or on its way between them. Reading it again
-   * tells which.
-   */
-  private void doubtRepeated(List<Doc> documents) throws InterruptedException {
-    var repeated = new HashSet<Key>();
-    Key previous = progress.last();
-    for (Doc document : documents) {
-      if (document.id().equals(previous)) {
-        repeated.add(document.id());
-      }
-      previous = document.id();
-    }
-    scan.target().doubt(repeated);
   }
 }

@@ -46,6 +46,7 @@ public final class Deployment implements AutoCloseable {
           "insert",
           "update",
           "delete",
+          "bulkWrite",
           "findAndModify",
           "create",
           "createIndexes",
