@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -92,7 +93,13 @@ public final class Applier {
     windows =
         new WindowWriter(
             new Lane.Tools(
-                target, ledger, lease, new Merging(ledger), settings.budget, settings.scratch),
+                target,
+                ledger,
+                lease,
+                new Merging(ledger),
+                settings.budget,
+                settings.scratch,
+                new AtomicBoolean()),
             collections,
             checkpointer,
             entries.subList(1, entries.size()),

@@ -7,6 +7,7 @@ import dev.oxbow.mongo.ServerError;
 import dev.oxbow.mongo.Session;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 
 /**
@@ -31,10 +32,15 @@ final class Bulk {
   private record Entry(TargetCollection collection, Doc command, int stores) {}
 
   private final Session session;
+  private final AtomicBoolean refused;
   private final Batches<Entry> waiting = new Batches<>(entry -> entry.command.size(), this::send);
 
-  Bulk(Session session) {
+  /**
+   * @param refused is set if the target does not take the command at all
+   */
+  Bulk(Session session, AtomicBoolean refused) {
     this.session = session;
+    this.refused = refused;
   }
 
   void add(TargetCollection collection, Doc command, int stores) {
@@ -70,7 +76,11 @@ final class Bulk {
         throw new Declined();
       }
     } catch (ServerError failed) {
-      throw failed.isPassing() ? failed : new Declined();
+      if (failed.isPassing()) {
+        throw failed;
+      }
+      refused.set(true);
+      throw new Declined();
     }
   }
 

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -38,7 +39,8 @@ final class Lane {
       Lease lease,
       Merging merging,
       ReplyBudget budget,
-      Path scratch) {}
+      Path scratch,
+      AtomicBoolean bulkRefused) {}
 
   /** The transaction was given up because it grew too large. */
   static final class TooLarge extends RuntimeException {
@@ -93,7 +95,7 @@ final class Lane {
    */
   void commit(Window.Share share, Crew.Task marker) throws InterruptedException {
     var unfit = new HashMap<TargetCollection, List<Key>>();
-    inBulk = scattered(share);
+    inBulk = tools.bulkRefused.get() ? Set.of() : scattered(share);
     while (true) {
       try {
         Checkpointer.retryingConflicts(() ->
@@ -102,7 +104,7 @@ final class Lane {
               writtenBytes = 0;
               writtenDocuments = 0;
               marker.run();
-              var bulk = new Bulk(entries.session());
+              var bulk = new Bulk(entries.session(), tools.bulkRefused);
               for (var writes : share.writes().entrySet()) {
                 TargetCollection collection = writes.getKey();
                 unfit.put(

@@ -85,10 +85,13 @@ public final class Doc implements Iterable<Field> {
   }
 
   public @Nullable Field find(String name) {
-    for (Field field : this) {
+    for (int at = offset + 4; bytes[at] != 0; ) {
+      var field = new Field(bytes, at);
       if (field.nameIs(name)) {
-        return field;
+        // Another one, as those that are passed over are then never allocated.
+        return new Field(bytes, at);
       }
+      at = field.end;
     }
     return null;
   }

@@ -7,25 +7,32 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
+import org.jspecify.annotations.Nullable;
 
 /** One element of a {@link Doc}: a type byte, a name and a value, all left in place. */
 public final class Field {
+  private static final int TWO_TEXTS = Integer.MIN_VALUE;
+  private static final int[] SIZES =
+      IntStream.range(0, 256).map(type -> sizeOf(BsonType.findByValue(type))).toArray();
+
   final byte[] bytes;
   final int start;
   final int value;
   final int end;
 
+  /** Its helpers are static, so that the compiler need not allocate a field that is only passed. */
   Field(byte[] bytes, int start) {
     this.bytes = bytes;
     this.start = start;
-    this.value = afterText(start + 1);
-    this.end = value + valueSize();
+    this.value = afterText(bytes, start + 1);
+    this.end = value + valueSize(bytes, start, value);
   }
 
-  private int afterText(int from) {
+  private static int afterText(byte[] bytes, int from) {
     int at = from;
     while (bytes[at] != 0) {
       at++;
@@ -33,19 +40,31 @@ public final class Field {
     return at + 1;
   }
 
-  private int valueSize() {
-    return switch (type()) {
+  private static int valueSize(byte[] bytes, int start, int value) {
+    int type = Byte.toUnsignedInt(bytes[start]);
+    int size = SIZES[type];
+    return size >= 0
+        ? size
+        : size == TWO_TEXTS
+            ? afterText(bytes, afterText(bytes, value)) - value
+            : ~size + Doc.intAt(bytes, value);
+  }
+
+  /** The bytes of a value, or the complement of those that its stated length leaves out. */
+  private static int sizeOf(@Nullable BsonType type) {
+    return switch (type) {
+      case null -> 0;
       case END_OF_DOCUMENT, UNDEFINED, NULL, MIN_KEY, MAX_KEY -> 0;
       case BOOLEAN -> 1;
       case INT32 -> 4;
       case DOUBLE, DATE_TIME, TIMESTAMP, INT64 -> 8;
       case OBJECT_ID -> 12;
       case DECIMAL128 -> 16;
-      case DOCUMENT, ARRAY, JAVASCRIPT_WITH_SCOPE -> Doc.intAt(bytes, value);
-      case STRING, JAVASCRIPT, SYMBOL -> 4 + Doc.intAt(bytes, value);
-      case BINARY -> 5 + Doc.intAt(bytes, value);
-      case DB_POINTER -> 16 + Doc.intAt(bytes, value);
-      case REGULAR_EXPRESSION -> afterText(afterText(value)) - value;
+      case DOCUMENT, ARRAY, JAVASCRIPT_WITH_SCOPE -> ~0;
+      case STRING, JAVASCRIPT, SYMBOL -> ~4;
+      case BINARY -> ~5;
+      case DB_POINTER -> ~16;
+      case REGULAR_EXPRESSION -> TWO_TEXTS;
     };
   }
 

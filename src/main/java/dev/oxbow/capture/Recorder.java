@@ -4,7 +4,6 @@ import dev.oxbow.bson.Doc;
 import dev.oxbow.flow.Position;
 import dev.oxbow.trail.Records;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 
 /**
@@ -55,7 +54,7 @@ final class Recorder implements Feed.Follower {
 
   @Override
   public void pass(long timestamp) {
-    position = Collections.max(List.of(position, Position.after(timestamp)));
+    position = position.covers(timestamp) ? position : Position.after(timestamp);
   }
 
   @Override

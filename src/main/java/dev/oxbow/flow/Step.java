@@ -3,11 +3,15 @@ package dev.oxbow.flow;
 import dev.oxbow.bson.Key;
 
 /** An event, and the position that the target has reached once the event is applied. */
-public record Step(Position position, Event event) {
+public record Step(Position position, Event event, int bytes) {
   /** About what the objects around a payload take on the heap. */
   private static final int OVERHEAD_BYTES = 200;
 
-  public int bytes() {
+  public Step(Position position, Event event) {
+    this(position, event, bytesOf(event));
+  }
+
+  private static int bytesOf(Event event) {
     return OVERHEAD_BYTES
         + switch (event) {
           case Change change -> change.key().size() + payloadBytes(change);

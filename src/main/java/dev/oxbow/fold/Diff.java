@@ -7,12 +7,10 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.bson.BsonType;
 
 /**
@@ -30,6 +28,8 @@ public final class Diff {
   /** The length and the subtype. */
   private static final int BINARY_HEADER = 5;
 
+  private static final Edit DONE = new Edit.Done();
+
   private sealed interface Edit {
     record Delete() implements Edit {}
 
@@ -40,6 +40,8 @@ public final class Diff {
     record Descend(Doc diff) implements Edit {}
 
     record Overwrite(int offset, Field binary) implements Edit {}
+
+    record Done() implements Edit {}
   }
 
   private Diff() {}
@@ -87,19 +89,17 @@ public final class Diff {
         return false;
       }
     }
-    Set<String> met = new HashSet<>();
+
     for (Field field : before) {
       if ((edited & field.nameBit()) == 0) {
         out.add(field);
         continue;
       }
-      String name = field.exactName();
-      Edit edit = edits.get(name);
-      // Of two fields with one name, a diff cannot say which it means.
-      if (edit != null && !met.add(name)) {
-        return false;
-      }
-      switch (edit) {
+      switch (edits.replace(field.exactName(), DONE)) {
+        // Of two fields with one name, a diff cannot say which it means.
+        case Edit.Done _ -> {
+          return false;
+        }
         case null -> out.add(field);
         case Edit.Delete _, Edit.MoveToEnd _ -> {}
         case Edit.Update(Field value) -> out.add(value);
@@ -116,8 +116,12 @@ public final class Diff {
       }
     }
     out.addAll(diff.child("i"));
-    return edits.entrySet().stream()
-        .allMatch(edit -> edit.getValue() instanceof Edit.MoveToEnd || met.contains(edit.getKey()));
+    for (Edit edit : edits.values()) {
+      if (!(edit instanceof Edit.Done || edit instanceof Edit.MoveToEnd)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private static boolean overwrite(Field field, Edit.Overwrite part, DocBuilder out) {

@@ -28,7 +28,8 @@ public final class Benchmark {
                   "opensearch",
                   "elasticsearch",
                   "solr",
-                  "shapes"),
+                  "shapes",
+                  "apart"),
               Shape.NAMES.stream())
           .toList();
 
@@ -92,12 +93,14 @@ public final class Benchmark {
       if (!engines.isEmpty()) {
         SearchBenchmark.run(rig, engines, scale);
       }
-      List<String> shapes =
-          Shape.NAMES.stream()
-              .filter(name -> parts.contains(name) || parts.contains("shapes"))
-              .toList();
-      if (!shapes.isEmpty()) {
-        ShapesBenchmark.run(rig, shapes, scale);
+      List<Shape> all = Shape.all(scale);
+      List<Shape> named = all.stream().filter(shape -> parts.contains(shape.name())).toList();
+      List<Shape> shapes = named.isEmpty() ? all : named;
+      if (parts.contains("shapes") || !(named.isEmpty() || parts.contains("apart"))) {
+        ShapesBenchmark.run(rig, shapes);
+      }
+      if (parts.contains("apart")) {
+        ApartBenchmark.run(rig, shapes);
       }
     }
   }

@@ -6,7 +6,10 @@ import dev.oxbow.testing.Oxbow;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
 
 /** How quickly the console answers for a running job of many collections. */
 final class ConsoleBenchmark {
@@ -19,7 +22,7 @@ final class ConsoleBenchmark {
   }
 
   static void run(Rig rig, int collections) throws Exception {
-    ShapesBenchmark.createCollections(rig, collections);
+    createCollections(rig, collections);
     try (var oxbow = new Oxbow()) {
       Oxbow.Running job =
           oxbow.start(
@@ -78,5 +81,17 @@ final class ConsoleBenchmark {
       millis.add(Duration.ofNanos(System.nanoTime() - began).toMillis());
     }
     LatencyBenchmark.print(what, millis);
+  }
+
+  private static void createCollections(Rig rig, int count) throws Exception {
+    var documents = new BsonArray(new Workload().documents(10));
+    Rig.runAll(
+        rig.source,
+        IntStream.range(0, count)
+            .mapToObj(i ->
+                BsonDocument.parse("{insert: 'c%d', writeConcern: {w: 1}}".formatted(i))
+                    .append("documents", documents))
+            .toList(),
+        4);
   }
 }

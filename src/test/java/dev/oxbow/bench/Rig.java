@@ -16,7 +16,6 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -45,8 +44,6 @@ final class Rig implements AutoCloseable {
   final Cluster source;
   final Cluster target;
   final Path directory = Files.createTempDirectory("oxbow-bench");
-
-  boolean writesElsewhere;
 
   Rig() throws Exception {
     source = Cluster.launch("source", Cluster.VERSION, 1, "--oplogSize", "4000");
@@ -115,13 +112,19 @@ final class Rig implements AutoCloseable {
   }
 
   Cost measure(Callable<Duration> work, Callable<List<String>> check) throws Exception {
+    return measure(target, work, check);
+  }
+
+  Cost measure(Cluster written, Callable<Duration> work, Callable<List<String>> check)
+      throws Exception {
     source.admin("{fsync: 1}");
     target.admin("{fsync: 1}");
-    Duration cpuBefore = targetCpu();
+    Duration cpuBefore = cpuOf(written);
     long began = System.nanoTime();
     Duration ownCpu = work.call();
     var cost =
-        new Cost(Duration.ofNanos(System.nanoTime() - began), targetCpu().minus(cpuBefore), ownCpu);
+        new Cost(
+            Duration.ofNanos(System.nanoTime() - began), cpuOf(written).minus(cpuBefore), ownCpu);
     List<String> differences = check.call();
     if (!differences.isEmpty()) {
       throw new IllegalStateException("The two sides differ: " + differences);
@@ -133,12 +136,8 @@ final class Rig implements AutoCloseable {
     return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
   }
 
-  /** Of the servers that are written to, which are all others while a shape has its own target. */
-  private Duration targetCpu() {
-    Set<ProcessHandle> own = Set.of(source.member().process(), target.member().process());
-    return (writesElsewhere
-            ? ProcessHandle.current().children().filter(child -> !own.contains(child))
-            : Stream.of(target.member().process()))
+  private static Duration cpuOf(Cluster side) {
+    return side.processes()
         .flatMap(server -> server.info().totalCpuDuration().stream())
         .reduce(Duration.ZERO, Duration::plus);
   }

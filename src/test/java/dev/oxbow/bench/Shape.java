@@ -232,6 +232,10 @@ record Shape(
         other);
   }
 
+  String caption() {
+    return title + (collections > 1 ? " (" + Table.number(collections, 0) + ")" : "");
+  }
+
   String collectionOf(int number) {
     return collections == 1 ? Rig.COLLECTION : "c" + number % collections;
   }

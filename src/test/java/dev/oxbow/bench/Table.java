@@ -33,7 +33,11 @@ final class Table {
 
   /** The rate of some work, as a share of a ceiling's. */
   static String share(Rig.Cost ceiling, Rig.Cost own) {
-    return ceiling == null ? "" : number(100 * ceiling.seconds() / own.seconds(), 0) + "%";
+    return ceiling == null ? "" : percent(ceiling.elapsed(), own.elapsed());
+  }
+
+  static String percent(Duration part, Duration whole) {
+    return number(100.0 * part.toNanos() / whole.toNanos(), 0) + "%";
   }
 
   static String ratio(Rig.Cost tools, Rig.Cost own) {

@@ -36,6 +36,7 @@ final class Traffic implements AutoCloseable {
   private static final int KEYS = 60;
   private static final int LOG_DOCUMENTS = 40;
   private static final int ACCOUNTS = 300;
+  private static final int TENANTS = 10;
   private static final List<String> SHIFTING = List.of("w", "x", "y", "z");
 
   /**
@@ -75,6 +76,7 @@ final class Traffic implements AutoCloseable {
     }
     patient.runCommand(json("{create: 'log', capped: true, size: 65536, max: %d}", LOG_DOCUMENTS));
     patient.createCollection("receipts");
+    IntStream.range(0, TENANTS).forEach(tenant -> patient.createCollection("tenant" + tenant));
     patient
         .getCollection("mixed", BsonDocument.class)
         .insertMany(IntStream.range(0, KEYS).mapToObj(updates::document).toList());
@@ -163,6 +165,8 @@ final class Traffic implements AutoCloseable {
               json(
                   "{t: {$date: %d}, m: %d, v: %d}",
                   1_800_000_000_000L + id * 1000L, random.nextInt(3), id));
+    } else if (kind < 89) {
+      billTenants(id);
     } else if (kind < 96) {
       on(shifting())
           .updateOne(
@@ -201,6 +205,27 @@ final class Traffic implements AutoCloseable {
         session.commitTransaction();
         acknowledged.add(id);
       }
+    }
+  }
+
+  /** A write or two in each of many collections, which reach the target together. */
+  private void billTenants(int id) {
+    try (var session = client.startSession()) {
+      session.startTransaction();
+      for (int tenant = 0; tenant < TENANTS; tenant++) {
+        BsonDocument key = json("{_id: %d}", random.nextInt(4));
+        if (random.nextInt(5) == 0) {
+          on("tenant" + tenant).deleteOne(session, key);
+        } else {
+          on("tenant" + tenant)
+              .updateOne(
+                  session,
+                  key,
+                  json("{$inc: {n: 1}, $set: {f%d: %d, pad: '%s'}}", id % 3, id, "x".repeat(200)),
+                  new UpdateOptions().upsert(true));
+        }
+      }
+      session.commitTransaction();
     }
   }
 

@@ -15,6 +15,7 @@ import dev.oxbow.testing.Sharded;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.Document;
@@ -139,6 +140,37 @@ class ShardingIT extends Workout {
     update("c", 1500, "{$inc: {n: 1}}");
     finish(running);
     assertEqual();
+  }
+
+  @Test
+  @Tag("campaign")
+  void unmergedCopyThatIsKilledMissesNothingOfTheSlowerShard() throws Exception {
+    shard("c", "u", 3000);
+    source("c")
+        .insertMany(
+            IntStream.range(0, 6000)
+                .mapToObj(i -> json("{_id: %d, u: %d}".formatted(i, i % 2 * 3000 + i / 2)))
+                .toList());
+    try (var hold = to.holdInserts(db + ".c", 1)) {
+      var running = startSlowCopy(hold);
+      await(running, () -> target("c").countDocuments() >= 3000);
+      running.kill();
+    }
+    assertThat(target("c").countDocuments()).isLessThan(6000);
+    catchUp().says("Resuming", "6,000 documents copied");
+    assertEqual();
+  }
+
+  @Test
+  @Tag("campaign")
+  void oneIdOnTwoShardsStopsACopyThatNoTargetShardWouldRefuse() throws Exception {
+    shard("c", "u", 1500);
+    fill(source("c"), 3000, 10);
+    insert(source("c"), "{_id: 1, u: 9000}");
+    try (Sharded other = Sharded.start(VERSION, 2)) {
+      to = other.cluster();
+      sync("--until", "caught-up").exits(3).says("Two shards", "{\"_id\": 1}");
+    }
   }
 
   @Test

@@ -169,6 +169,19 @@ public final class Cluster implements AutoCloseable {
     return admin("{buildInfo: 1}").getList("versionArray", Integer.class).getFirst() >= major;
   }
 
+  /** Those of its members, and of its shards and router if it has them. */
+  public Stream<ProcessHandle> processes() {
+    return Stream.concat(
+        set.members().stream().map(LocalServer::process),
+        parts.stream()
+            .flatMap(part ->
+                switch (part) {
+                  case Cluster inner -> inner.processes();
+                  case Sharded.Router(Process router) -> Stream.of(router.toHandle());
+                  default -> Stream.empty();
+                }));
+  }
+
   public MongoCollection<BsonDocument> oplog() {
     return client.getDatabase("local").getCollection("oplog.rs", BsonDocument.class);
   }

@@ -10,6 +10,13 @@ import java.util.List;
 
 /** A real sharded cluster: a router, one config server, and shards of one member each. */
 public record Sharded(Cluster cluster, List<Cluster> shards) implements AutoCloseable {
+  record Router(Process process) implements AutoCloseable {
+    @Override
+    public void close() {
+      process.destroyForcibly().onExit().join();
+    }
+  }
+
   /** The shards are named s0, s1 and so on. */
   public static Sharded start(String version, int count) throws Exception {
     Cluster config = Cluster.launch("config", version, 1, "--configsvr");
@@ -41,9 +48,7 @@ public record Sharded(Cluster cluster, List<Cluster> shards) implements AutoClos
             .redirectErrorStream(true)
             .redirectOutput(directory.resolve("mongos.log").toFile())
             .start();
-    var parts =
-        new ArrayList<AutoCloseable>(
-            List.<AutoCloseable>of(() -> router.destroyForcibly().onExit().join(), config));
+    var parts = new ArrayList<AutoCloseable>(List.of(new Router(router), config));
     parts.addAll(shards);
     var cluster =
         new Cluster(
