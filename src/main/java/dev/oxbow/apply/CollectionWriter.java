@@ -205,16 +205,17 @@ final class CollectionWriter {
   }
 
   /**
-   * Large documents are changed by operators, where those are exact, and where a transaction can
-   * take them back.
+   * Large documents, and a few in a bulk, are changed by operators, where those are exact, and
+   * where a transaction can take them back.
    */
   private void patchInPlace() throws InterruptedException {
     List<Write> patches = patches();
-    boolean few = bulk != null && patches.size() <= NOT_WORTH_A_FETCH;
-    int sampled =
-        collection.documentBytes == 0 && bulk == null ? Math.min(SAMPLE, patches.size()) : 0;
+
+    int sample = bulk == null ? SAMPLE : Bulk.MOST_WRITES;
+    int sampled = collection.documentBytes == 0 ? Math.min(sample, patches.size()) : 0;
     patch(patches.subList(0, sampled), this::overwrite);
     long documentBytes = collection.documentBytes;
+    boolean few = bulk != null && patches.size() <= NOT_WORTH_A_FETCH;
     boolean assigns = few || (documentBytes >= LARGE_BYTES && !collection.isLoose());
     var fetched = new ArrayList<Write>();
     // So that no command changes much more than the meter has been asked about.

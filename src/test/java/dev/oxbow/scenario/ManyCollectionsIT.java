@@ -32,13 +32,13 @@ class ManyCollectionsIT extends Scenario {
           json("{_id: 0.0, bad: 1}"),
           new InsertOneOptions().bypassDocumentValidation(true));
       collection.replaceOne(session, id(1), json("{u: 1, whole: true}"));
-      collection.updateOne(session, id(2), json("{$set: {n: -0.0}, $unset: {gone: 1}}"));
-      collection.updateOne(session, id(3), json("{$set: {added: [{at: 1}]}}"));
+      collection.updateMany(session, json("{_id: {$gte: 5}}"), json("{$inc: {n: 1}}"));
+      collection.updateOne(session, id(4), json("{$set: {at: {$timestamp: {t: 0, i: 0}}}}"));
     });
     awaitEqual(running);
     inEach((session, collection) -> {
-      collection.updateMany(session, json("{_id: {$gte: 5}}"), json("{$inc: {n: 1}}"));
-      collection.updateOne(session, id(4), json("{$set: {at: {$timestamp: {t: 0, i: 0}}}}"));
+      collection.updateOne(session, id(2), json("{$set: {n: -0.0}, $unset: {gone: 1}}"));
+      collection.updateOne(session, id(3), json("{$set: {added: [{at: 1}]}}"));
     });
     awaitEqual(running);
     assertEqualWithoutDrift();
