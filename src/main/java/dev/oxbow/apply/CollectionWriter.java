@@ -210,7 +210,6 @@ final class CollectionWriter {
    */
   private void patchInPlace() throws InterruptedException {
     List<Write> patches = patches();
-
     int sample = bulk == null ? SAMPLE : Bulk.MOST_WRITES;
     int sampled = collection.documentBytes == 0 ? Math.min(sample, patches.size()) : 0;
     patch(patches.subList(0, sampled), this::overwrite);
