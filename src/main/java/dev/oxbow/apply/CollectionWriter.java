@@ -92,8 +92,13 @@ final class CollectionWriter {
     this.meter = meter;
   }
 
-  /** Updates documents in place, so that the target's own change stream shows an update as one. */
-  void writeInPlace() throws InterruptedException {
+  /**
+   * Updates documents in place, so that the target's own change stream shows an update as one.
+   *
+   * @param shared if given, the writes are done only when it has been flushed
+   */
+  void writeInPlace(@Nullable Bulk shared) throws InterruptedException {
+    bulk = shared;
     delete(keysOf(Set.of(Kind.DELETE, Kind.REWRITE, Kind.RESTORE)));
     var replacements = new Batches<Doc>(Doc::size, this::replace);
     forEachWhole(Set.of(Kind.REPLACE), replacements::add);
@@ -102,12 +107,6 @@ final class CollectionWriter {
     var inserts = new Batches<Doc>(Doc::size, this::insert);
     forEachWhole(Set.of(Kind.INSERT, Kind.REWRITE, Kind.RESTORE), inserts::add);
     inserts.flush();
-  }
-
-  /** The same, but the writes are done only when the bulk has been flushed. */
-  void writeInPlace(Bulk shared) throws InterruptedException {
-    bulk = shared;
-    writeInPlace();
   }
 
   /**

@@ -214,12 +214,10 @@ final class Lane {
     Set<Key> evicted = afresh.get(collection);
     if (collection.isCapped()) {
       writer.writeInOrder();
-    } else if (evicted != null) {
-      writer.writeAfresh(evicted, tools.scratch);
-    } else if (bulk != null) {
+    } else if (evicted == null) {
       writer.writeInPlace(bulk);
     } else {
-      writer.writeInPlace();
+      writer.writeAfresh(evicted, tools.scratch);
     }
     writer.unfit.addAll(Objects.requireNonNullElse(evicted, Set.of()));
     var dirty = new HashSet<>(writer.unfit);

@@ -116,7 +116,7 @@ public final class Mender {
       if (collection.isCapped()) {
         writer.writeInOrder();
       } else {
-        writer.writeInPlace();
+        writer.writeInPlace(null);
       }
     } catch (CollectionWriter.Clash clash) {
       throw clash.error == null || clash.error.code() == ServerError.DUPLICATE_KEY

@@ -63,7 +63,6 @@ public final class Copier {
   }
 
   public void start(Crew crew, int workers) {
-
     idle.release(workers);
     for (int i = 0; i < Math.min(workers, MEASURERS); i++) {
       crew.start(() -> {

@@ -34,13 +34,9 @@ record ApartBenchmark(Rig rig, Stage stage) {
   }
 
   private void run(Shape shape) throws Exception {
-    Rig.Cost copy = apart(() -> rig.run(stage.sync()));
-    List<String> differences = stage.differences();
-    if (!differences.isEmpty()) {
-      throw new IllegalStateException("The two sides differ: " + differences);
-    }
+    Rig.Cost copy = apart(() -> rig.run(stage.sync()), stage::differences);
     stage.reset();
-    Rig.Cost ceiling = apart(() -> stage.load(stage.target, stage.stored));
+    Rig.Cost ceiling = apart(() -> stage.load(stage.target, stage.stored), List::of);
     Table.row(
         shape.caption(),
         number(shape.documents(), 0),
@@ -51,11 +47,11 @@ record ApartBenchmark(Rig rig, Stage stage) {
         Table.percent(copy.targetCpu(), copy.elapsed().multipliedBy(TARGET_CORES)));
   }
 
-  private Rig.Cost apart(Callable<Duration> work) throws Exception {
+  private Rig.Cost apart(Callable<Duration> work, Callable<List<String>> check) throws Exception {
     pin(all(), TARGET_CORES, CORES);
     pin(stage.target.processes(), 0, TARGET_CORES);
     try {
-      return stage.measure(work, List::of);
+      return stage.measure(work, check);
     } finally {
       pin(all(), 0, CORES);
     }
