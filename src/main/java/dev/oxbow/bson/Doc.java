@@ -30,6 +30,9 @@ public final class Doc implements Iterable<Field> {
   static final VarHandle INT =
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
 
+  static final VarHandle LONG =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
   public static final Doc EMPTY = builder().build();
 
   final byte[] bytes;
@@ -70,6 +73,10 @@ public final class Doc implements Iterable<Field> {
 
   static int intAt(byte[] bytes, int offset) {
     return (int) INT.get(bytes, offset);
+  }
+
+  static long longAt(byte[] bytes, int offset) {
+    return (long) LONG.get(bytes, offset);
   }
 
   public int size() {

@@ -2,9 +2,6 @@ package dev.oxbow.bson;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.UUID;
 import java.util.function.BiConsumer;
@@ -14,9 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes a {@link Doc}, taking over existing fields and documents byte for byte. */
 public final class DocBuilder {
-  private static final VarHandle LONG =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-
   private byte[] bytes;
   private int length;
 
@@ -177,7 +171,18 @@ public final class DocBuilder {
   }
 
   private DocBuilder header(BsonType type, String name) {
-    return writeByte(type.getValue()).write(name.getBytes(UTF_8)).writeByte(0);
+    int at = grow(name.length() + 2);
+    bytes[at] = (byte) type.getValue();
+    // Names are nearly always ASCII, and those need no array of their own.
+    for (int i = 0; i < name.length(); i++) {
+      if (name.charAt(i) > Byte.MAX_VALUE) {
+        length = at + 1;
+        return write(name.getBytes(UTF_8)).writeByte(0);
+      }
+      bytes[at + 1 + i] = (byte) name.charAt(i);
+    }
+    bytes[length - 1] = 0;
+    return this;
   }
 
   /** Returns where so many more bytes go. */
@@ -203,7 +208,7 @@ public final class DocBuilder {
 
   private DocBuilder writeLong(long value) {
     int at = grow(Long.BYTES);
-    LONG.set(bytes, at, value);
+    Doc.LONG.set(bytes, at, value);
     return this;
   }
 

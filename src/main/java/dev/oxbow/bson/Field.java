@@ -3,7 +3,6 @@ package dev.oxbow.bson;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.UUID;
@@ -16,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 /** One element of a {@link Doc}: a type byte, a name and a value, all left in place. */
 public final class Field {
   private static final int TWO_TEXTS = Integer.MIN_VALUE;
+  private static final int UNKNOWN = TWO_TEXTS + 1;
+  private static final long ONE_IN_EACH_BYTE = 0x0101010101010101L;
   private static final int[] SIZES =
       IntStream.range(0, 256).map(type -> sizeOf(BsonType.findByValue(type))).toArray();
 
@@ -32,8 +33,16 @@ public final class Field {
     this.end = value + valueSize(bytes, start, value);
   }
 
+  /** Eight bytes at a time: a processor cannot foresee where a loop over single ones ends. */
   private static int afterText(byte[] bytes, int from) {
     int at = from;
+    for (; at <= bytes.length - Long.BYTES; at += Long.BYTES) {
+      long word = Doc.longAt(bytes, at);
+      long zeros = (word - ONE_IN_EACH_BYTE) & ~word & (ONE_IN_EACH_BYTE << 7);
+      if (zeros != 0) {
+        return at + Long.numberOfTrailingZeros(zeros) / Byte.SIZE + 1;
+      }
+    }
     while (bytes[at] != 0) {
       at++;
     }
@@ -41,19 +50,24 @@ public final class Field {
   }
 
   private static int valueSize(byte[] bytes, int start, int value) {
-    int type = Byte.toUnsignedInt(bytes[start]);
-    int size = SIZES[type];
+    int size = SIZES[Byte.toUnsignedInt(bytes[start])];
     return size >= 0
         ? size
-        : size == TWO_TEXTS
-            ? afterText(bytes, afterText(bytes, value)) - value
-            : ~size + Doc.intAt(bytes, value);
+        : size > UNKNOWN ? ~size + Doc.intAt(bytes, value) : rareSize(bytes, start, value);
+  }
+
+  private static int rareSize(byte[] bytes, int start, int value) {
+    int type = Byte.toUnsignedInt(bytes[start]);
+    if (SIZES[type] == UNKNOWN) {
+      throw new IllegalArgumentException("unknown BSON type " + type);
+    }
+    return afterText(bytes, afterText(bytes, value)) - value;
   }
 
   /** The bytes of a value, or the complement of those that its stated length leaves out. */
   private static int sizeOf(@Nullable BsonType type) {
     return switch (type) {
-      case null -> 0;
+      case null -> UNKNOWN;
       case END_OF_DOCUMENT, UNDEFINED, NULL, MIN_KEY, MAX_KEY -> 0;
       case BOOLEAN -> 1;
       case INT32 -> 4;
@@ -112,6 +126,11 @@ public final class Field {
     return bytes[start + 1] == ascii;
   }
 
+  /** A name of one byte, or else zero. */
+  public char letter() {
+    return value - start == 3 ? (char) bytes[start + 1] : 0;
+  }
+
   public Doc asDoc() {
     return new Doc(bytes, value);
   }
@@ -136,7 +155,7 @@ public final class Field {
   public long asLong() {
     return switch (type()) {
       case INT32 -> Doc.intAt(bytes, value);
-      case INT64, DATE_TIME, TIMESTAMP -> longAt(value);
+      case INT64, DATE_TIME, TIMESTAMP -> Doc.longAt(bytes, value);
       default -> (long) asDouble();
     };
   }
@@ -148,9 +167,10 @@ public final class Field {
   public double asDouble() {
     return switch (type()) {
       case INT32, INT64 -> (double) asLong();
-      case DOUBLE -> Double.longBitsToDouble(longAt(value));
+      case DOUBLE -> Double.longBitsToDouble(Doc.longAt(bytes, value));
       case DECIMAL128 ->
-          Decimal128.fromIEEE754BIDEncoding(longAt(value + 8), longAt(value)).doubleValue();
+          Decimal128.fromIEEE754BIDEncoding(Doc.longAt(bytes, value + 8), Doc.longAt(bytes, value))
+              .doubleValue();
       default -> throw new IllegalStateException(name() + " is not a number");
     };
   }
@@ -166,8 +186,9 @@ public final class Field {
   }
 
   public UUID asUuid() {
-    ByteBuffer bits = ByteBuffer.wrap(bytes, value + 5, 16);
-    return new UUID(bits.getLong(), bits.getLong());
+    return new UUID(
+        Long.reverseBytes(Doc.longAt(bytes, value + 5)),
+        Long.reverseBytes(Doc.longAt(bytes, value + 13)));
   }
 
   /** The value alone, as the driver has it. */
@@ -179,9 +200,5 @@ public final class Field {
     byte[] typed = Arrays.copyOfRange(bytes, value - 1, end);
     typed[0] = bytes[start];
     return new Key(typed);
-  }
-
-  private long longAt(int at) {
-    return Integer.toUnsignedLong(Doc.intAt(bytes, at)) | (long) Doc.intAt(bytes, at + 4) << 32;
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +23,8 @@ public final class Key {
   }
 
   /** The filter that finds the documents with these keys. */
-  public static Doc anyOf(Iterable<Key> keys) {
-    return Doc.builder().begin("_id").putKeys("$in", keys).build();
+  public static Doc anyOf(Collection<Key> keys) {
+    return Doc.builder(64 + 24 * keys.size()).begin("_id").putKeys("$in", keys).build();
   }
 
   public int size() {

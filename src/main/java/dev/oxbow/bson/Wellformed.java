@@ -3,7 +3,6 @@ package dev.oxbow.bson;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.bson.BsonType;
 
 /**
  * Checks bytes that come from outside a server, so that no length in them points beyond its
@@ -39,9 +38,7 @@ public final class Wellformed {
     int last = start + size - 1;
     int at = start + 4;
     while (bytes[at] != 0) {
-      if (BsonType.findByValue(bytes[at]) == null) {
-        return false;
-      }
+
       var field = new Field(bytes, at);
       if (field.end < field.value
           || field.end > last

@@ -30,6 +30,10 @@ final class Outbox {
   private final List<Step> sealed = new ArrayList<>();
   private final Set<Key> changedKeys = new HashSet<>();
   private final Map<UUID, List<Key>> newlyDirty = new HashMap<>();
+
+  /** How many of the steps have their keys there. They are added only when it matters. */
+  private int looked;
+
   private long bytes;
   private long sentAtNanos = System.nanoTime();
   private Position sent;
@@ -62,9 +66,7 @@ final class Outbox {
   void add(Position reached, Event event) throws InterruptedException {
     var step = new Step(reached, event);
     steps.add(step);
-    if (event instanceof Change change) {
-      changedKeys.add(change.key());
-    }
+
     bytes += step.bytes();
     position = reached;
     if (bytes >= FULL_BYTES) {
@@ -75,12 +77,21 @@ final class Outbox {
   void markDirty(UUID collection, Key key) {
     if (dirty.add(collection, key)) {
       // The key's earlier changes go first, so that the target can tell that they are outdated.
-      if (changedKeys.contains(key)) {
+      if (hasChangeOf(key)) {
         seal();
       }
       newlyDirty.computeIfAbsent(collection, _ -> new ArrayList<>()).add(key);
       bytes += key.size() + 40L;
     }
+  }
+
+  private boolean hasChangeOf(Key key) {
+    for (; looked < steps.size(); looked++) {
+      if (steps.get(looked).event() instanceof Change change) {
+        changedKeys.add(change.key());
+      }
+    }
+    return changedKeys.contains(key);
   }
 
   /**
@@ -110,6 +121,7 @@ final class Outbox {
     newlyDirty.clear();
     steps.clear();
     changedKeys.clear();
+    looked = 0;
     sent = position;
   }
 

@@ -2,6 +2,7 @@ package dev.oxbow.capture;
 
 import dev.oxbow.bson.Doc;
 import dev.oxbow.flow.Position;
+import dev.oxbow.trail.Records;
 import java.util.List;
 
 /** Shows a follower what a {@link Recorder} packed, each operation once however frames overlap. */
@@ -23,7 +24,7 @@ final class Replay {
   boolean show(List<Doc> records) throws InterruptedException {
     Position start = shown;
     for (Doc record : records) {
-      Position position = Position.fromDoc(record);
+      Position position = Records.positionOf(record);
       String type = record.first().asString();
       if (type.equals("from") || !position.isAfter(start)) {
         continue;

@@ -63,33 +63,26 @@ public final class Diff {
   }
 
   private static boolean patchDocument(Doc before, Doc diff, DocBuilder out) {
-    Map<String, Edit> edits = new HashMap<>();
+    Map<String, Edit> edits = HashMap.newHashMap(3);
     // Most fields are not edited, and this tells so without reading their names.
     long edited = 0;
+    Doc appended = Doc.EMPTY;
     for (Field section : diff) {
-      boolean descends = section.nameStartsWith('s');
-      for (Field field : descends || !section.isContainer() ? List.of(section) : section.asDoc()) {
-        edited |= field.nameBit();
-      }
-      if (descends) {
+      if (section.nameStartsWith('s')) {
+        edited |= section.nameBit();
         edits.put(section.exactName().substring(1), new Edit.Descend(section.asDoc()));
-      } else if (section.nameIs("d")) {
-        section.asDoc().forEach(field -> edits.put(field.exactName(), new Edit.Delete()));
-      } else if (section.nameIs("u")) {
-        section.asDoc().forEach(field -> edits.put(field.exactName(), new Edit.Update(field)));
-      } else if (section.nameIs("i")) {
-        section.asDoc().forEach(field -> edits.put(field.exactName(), new Edit.MoveToEnd()));
-      } else if (section.nameIs("b")) {
-        for (Field field : section.asDoc()) {
-          edits.put(
-              field.exactName(),
-              new Edit.Overwrite(field.asDoc().get("o").asInt(), field.asDoc().get("d")));
-        }
-      } else {
+        continue;
+      }
+      char kind = section.letter();
+      if ("duib".indexOf(kind) < 0) {
         return false;
       }
+      appended = kind == 'i' ? section.asDoc() : appended;
+      for (Field field : section.asDoc()) {
+        edited |= field.nameBit();
+        edits.put(field.exactName(), edit(kind, field));
+      }
     }
-
     for (Field field : before) {
       if ((edited & field.nameBit()) == 0) {
         out.add(field);
@@ -115,13 +108,22 @@ public final class Diff {
         }
       }
     }
-    out.addAll(diff.child("i"));
+    out.addAll(appended);
     for (Edit edit : edits.values()) {
       if (!(edit instanceof Edit.Done || edit instanceof Edit.MoveToEnd)) {
         return false;
       }
     }
     return true;
+  }
+
+  private static Edit edit(char section, Field field) {
+    return switch (section) {
+      case 'd' -> new Edit.Delete();
+      case 'u' -> new Edit.Update(field);
+      case 'i' -> new Edit.MoveToEnd();
+      default -> new Edit.Overwrite(field.asDoc().get("o").asInt(), field.asDoc().get("d"));
+    };
   }
 
   private static boolean overwrite(Field field, Edit.Overwrite part, DocBuilder out) {

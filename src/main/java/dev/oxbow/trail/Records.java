@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The flow's steps as a trail holds them. Every record starts with its type and its position. */
 public final class Records {
-  private static final int ROOM = 256;
+  private static final int ROOM = 192;
 
   private Records() {}
 
@@ -39,6 +39,10 @@ public final class Records {
 
   public static String typeOf(Doc record) {
     return record.text("type");
+  }
+
+  public static Position positionOf(Doc record) {
+    return new Position(record.get("ts").asLong(), record.get("operations").asInt());
   }
 
   public static UUID collectionOf(Doc record) {
