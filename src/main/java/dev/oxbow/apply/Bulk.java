@@ -3,10 +3,12 @@ package dev.oxbow.apply;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
 import dev.oxbow.flow.Batches;
+import dev.oxbow.mongo.Commands;
 import dev.oxbow.mongo.ServerError;
 import dev.oxbow.mongo.Session;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 
@@ -93,7 +95,7 @@ final class Bulk {
 
   private static Stream<Doc> operations(Doc command, int place) {
     String kind = command.first().name();
-    return command.docs(kind.equals("insert") ? "documents" : kind + "s").stream()
+    return command.docs(Objects.requireNonNull(Commands.ITEMS.get(kind))).stream()
         .map(item -> {
           DocBuilder operation = Doc.builder(item.size() + 64).put(kind, place);
           return (switch (kind) {

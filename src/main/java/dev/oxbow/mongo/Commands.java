@@ -3,9 +3,14 @@ package dev.oxbow.mongo;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.DocBuilder;
 import java.util.List;
+import java.util.Map;
 
 /** The common commands, left open for further options. */
 public final class Commands {
+  /** The name of each write command's list. */
+  public static final Map<String, String> ITEMS =
+      Map.of("insert", "documents", "update", "updates", "delete", "deletes");
+
   private static final int ROOM_PER_ITEM = 8;
 
   private Commands() {}

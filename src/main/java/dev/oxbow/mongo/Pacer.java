@@ -8,7 +8,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -20,8 +19,6 @@ import org.jspecify.annotations.Nullable;
 final class Pacer {
   private static final int THROTTLED = 16_500;
   private static final int TOO_LARGE = 10_334;
-  private static final Map<String, String> ITEMS =
-      Map.of("insert", "documents", "update", "updates", "delete", "deletes");
   private static final int ROOM_PER_ITEM = 16;
 
   private final int mostBytes;
@@ -37,7 +34,7 @@ final class Pacer {
   }
 
   Doc send(Doc command) {
-    String list = ITEMS.get(command.first().name());
+    String list = Commands.ITEMS.get(command.first().name());
     if (list == null) {
       return untilTaken(command);
     }
