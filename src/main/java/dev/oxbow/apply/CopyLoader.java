@@ -179,13 +179,15 @@ public final class CopyLoader implements CopyTarget {
       if (batch.isEmpty()) {
         return;
       }
+      // An only batch would need a second write just to be confirmed.
+      boolean later = confirmsLater && batch.size() != collection.expectedDocuments;
       lease.awaitCertainty();
       Doc reply =
           collection.load(
               batch,
-              confirmsLater ? Deployment.ONE_MEMBER : Deployment.MAJORITY,
+              later ? Deployment.ONE_MEMBER : Deployment.MAJORITY,
               refused -> doubt(counterpart.get().missing(refused).stream().map(Doc::id).toList()));
-      if (confirmsLater) {
+      if (later) {
         requireSameTerm(reply);
       }
     }

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -110,9 +111,15 @@ final class TargetCatalog {
       throws InterruptedException {
     List<TargetCollection> unplaced =
         candidates.stream().filter(collection -> collection.record.targetUuid() == null).toList();
+    Set<Namespace> taken = ConcurrentHashMap.newKeySet();
+    Crew.forEach(unplaced, CREATES_AT_ONCE, next -> create(next.spec(), taken));
+    // One that the source has just made is not worth a look at thousands of others.
+    Map<Namespace, Catalog.Entry> listed =
+        unplaced.size() == 1 ? Map.of() : listDatabasesOf(unplaced);
     Crew.forEach(
-        unplaced, CREATES_AT_ONCE, next -> next.record = next.record.placedAs(create(next.spec())));
-
+        unplaced,
+        CREATES_AT_ONCE,
+        next -> next.record = next.record.placedAs(occupy(next.spec(), taken, listed)));
     return unplaced.stream().map(collection -> collection.record).toList();
   }
 
@@ -128,23 +135,33 @@ final class TargetCatalog {
     return Commands.durable(create);
   }
 
-  private UUID create(CollectionSpec spec) {
-    Namespace name = spec.namespace();
+  private void create(CollectionSpec spec, Set<Namespace> taken) {
     if (target.server().capabilities().leavesOut(spec)) {
-      return name.asUuid();
+      return;
     }
-    boolean created = true;
     try {
-      target.run(name.database(), creation(spec, target.server()));
+      target.run(spec.namespace().database(), creation(spec, target.server()));
     } catch (ServerError failed) {
       if (failed.code() != ServerError.NAMESPACE_EXISTS) {
         throw failed;
       }
-      created = false;
+      taken.add(spec.namespace());
     }
-    Catalog.Entry entry = catalog.find(name).orElseThrow(() -> tamperedWith(name));
+  }
+
+  /** Makes sure that what has this name is free for the job, and returns its UUID. */
+  private UUID occupy(
+      CollectionSpec spec, Set<Namespace> taken, Map<Namespace, Catalog.Entry> listed) {
+    Namespace name = spec.namespace();
+    if (target.server().capabilities().leavesOut(spec)) {
+      return name.asUuid();
+    }
+    Catalog.Entry entry =
+        Optional.ofNullable(listed.get(name))
+            .or(() -> catalog.find(name))
+            .orElseThrow(() -> tamperedWith(name));
     // A server also reports success for a collection that was there with the same options.
-    if (!created || merge || (!spec.isView() && !catalog.isEmpty(name))) {
+    if (taken.contains(name) || merge || (!spec.isView() && !catalog.isEmpty(name))) {
       requireVacant(spec, entry);
     } else if (spec.isTimeSeries()) {
       // Newer servers add an index that the source may not have.
@@ -166,21 +183,27 @@ final class TargetCatalog {
 
   /** Halts if someone has dropped, renamed or replaced one of the job's collections. */
   void verify() {
-    var present = new HashMap<Namespace, UUID>();
-    all().stream()
-        .map(TargetCollection::database)
-        .distinct()
-        .flatMap(database -> catalog.collections(database).stream())
-        .forEach(entry -> present.put(entry.namespace(), entry.uuid()));
+    Map<Namespace, Catalog.Entry> present = listDatabasesOf(all());
     for (TargetCollection collection : all()) {
       Namespace name = collection.spec().namespace();
       UUID expected = collection.record.targetUuid();
+      Catalog.Entry found = present.get(name);
       if (expected != null
-          && !expected.equals(present.get(name))
+          && (found == null || !expected.equals(found.uuid()))
           && !target.server().capabilities().leavesOut(collection.spec())) {
         throw tamperedWith(name);
       }
     }
+  }
+
+  private Map<Namespace, Catalog.Entry> listDatabasesOf(Collection<TargetCollection> some) {
+    var present = new HashMap<Namespace, Catalog.Entry>();
+    some.stream()
+        .map(TargetCollection::database)
+        .distinct()
+        .flatMap(database -> catalog.collections(database).stream())
+        .forEach(entry -> present.put(entry.namespace(), entry));
+    return present;
   }
 
   static Halt tamperedWith(Namespace name) {
