@@ -5,6 +5,7 @@ import static dev.oxbow.bench.Table.number;
 
 import java.nio.file.Path;
 import java.util.List;
+import org.bson.BsonTimestamp;
 import org.bson.RawBsonDocument;
 
 /**
@@ -32,6 +33,9 @@ final class BacklogBenchmark {
         "Ratio",
         "Ceiling, s",
         "The ceiling's ratio",
+        "Fenced ceiling, s",
+        "Its ratio",
+        "Oxbow, of its rate",
         "Target CPU, µs a change: Oxbow / mongorestore",
         "Own CPU, µs a change: Oxbow / mongorestore");
     for (Workload.Mix mix : mixes) {
@@ -39,6 +43,7 @@ final class BacklogBenchmark {
       List<RawBsonDocument> start = Rig.batches(workload.documents(documents));
       Rig.load(rig.source, start, 2);
       rig.run(rig.sync("--until", "caught-up"));
+      BsonTimestamp before = rig.source.newestOplogEntry();
       Path dump = rig.dumpOplogOf(() -> workload.apply(rig.source, mix, changes));
 
       Rig.Cost oxbow = rig.measure(() -> rig.run(rig.sync("--until", "caught-up")));
@@ -46,6 +51,10 @@ final class BacklogBenchmark {
       Rig.load(rig.target, start, 2);
       var ready = new ReadyChanges(start, rig.source);
       Rig.Cost ceiling = rig.measure(() -> ready.sendTo(rig.target));
+      Rig.database(rig.target).drop();
+      Rig.load(rig.target, start, 2);
+      Rig.Cost fenced =
+          rig.measure(() -> rig.besideOplog(before, () -> ready.sendFenced(rig.target)));
       Rig.database(rig.target).drop();
       Rig.load(rig.target, start, 2);
       Rig.Cost restore =
@@ -65,6 +74,9 @@ final class BacklogBenchmark {
           Table.ratio(restore, oxbow),
           number(ceiling.seconds(), 1),
           Table.ratio(restore, ceiling),
+          number(fenced.seconds(), 1),
+          Table.ratio(restore, fenced),
+          Table.share(fenced, oxbow),
           microsEach(oxbow.targetCpu(), changes) + " / " + microsEach(restore.targetCpu(), changes),
           microsEach(oxbow.ownCpu(), changes) + " / " + microsEach(restore.ownCpu(), changes));
       Rig.database(rig.source).drop();

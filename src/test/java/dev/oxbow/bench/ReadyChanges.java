@@ -17,6 +17,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Gatherers;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -31,9 +32,11 @@ import org.bson.codecs.BsonDocumentCodec;
 final class ReadyChanges {
   private static final int THREADS = 4;
   private static final int A_COMMAND = 250;
+  private static final int BYTES_A_TRANSACTION = 16 << 20;
 
   private final List<RawBsonDocument> inTransactions = new ArrayList<>();
   private final List<RawBsonDocument> inserts = new ArrayList<>();
+  private final List<RawBsonDocument> fencedInserts = new ArrayList<>();
 
   /**
    * @param start the insert commands that made the source's documents, before the backlog
@@ -48,6 +51,12 @@ final class ReadyChanges {
           .forEach(one -> documents.put(one.asDocument().get("_id"), one.asDocument()));
     }
     collections.forEach((name, before) -> compare(name, before, source));
+    for (RawBsonDocument insert : inserts) {
+      var command =
+          new BsonDocument("insert", insert.get("insert"))
+              .append("documents", insert.get("documents"));
+      fencedInserts.add(new RawBsonDocument(command, new BsonDocumentCodec()));
+    }
   }
 
   private void compare(String name, Map<BsonValue, BsonDocument> left, Cluster source) {
@@ -106,7 +115,22 @@ final class ReadyChanges {
   }
 
   Duration sendTo(Cluster target) throws Exception {
-    Queue<RawBsonDocument> left = new ConcurrentLinkedQueue<>(inTransactions);
+    transact(target, inTransactions);
+    Rig.runAll(target, inserts, THREADS);
+    return Rig.awaitMajority(target);
+  }
+
+  /**
+   * With the inserts in transactions too. Only that lets a target refuse the writes of a process
+   * that has lost its lease.
+   */
+  Duration sendFenced(Cluster target) throws Exception {
+    transact(target, Stream.concat(inTransactions.stream(), fencedInserts.stream()).toList());
+    return Rig.awaitMajority(target);
+  }
+
+  private static void transact(Cluster target, List<RawBsonDocument> commands) throws Exception {
+    Queue<RawBsonDocument> left = new ConcurrentLinkedQueue<>(commands);
     Callable<Void> lane =
         () -> {
           try (var session = target.client.startSession()) {
@@ -115,7 +139,11 @@ final class ReadyChanges {
               session.startTransaction(
                   TransactionOptions.builder().writeConcern(WriteConcern.W1).build());
               RawBsonDocument next;
-              for (int sent = 0; sent < 20 && (next = left.poll()) != null; sent++) {
+              int bytes = 0;
+              for (int sent = 0;
+                  sent < 20 && bytes < BYTES_A_TRANSACTION && (next = left.poll()) != null;
+                  sent++) {
+                bytes += next.getByteBuffer().remaining();
                 Rig.database(target).runCommand(session, next);
               }
               session.commitTransaction();
@@ -128,7 +156,5 @@ final class ReadyChanges {
         done.get();
       }
     }
-    Rig.runAll(target, inserts, THREADS);
-    return Rig.awaitMajority(target);
   }
 }

@@ -224,14 +224,21 @@ final class Rig implements AutoCloseable {
 
   /** Does the work while the source serves its documents once, as it must for any tool. */
   Duration besideReads(Callable<Duration> work) throws Exception {
+    return beside(
+        database(source).getCollection(COLLECTION, RawBsonDocument.class).find().batchSize(1000),
+        work);
+  }
+
+  /** The same for the source's oplog, after this entry. */
+  Duration besideOplog(BsonTimestamp after, Callable<Duration> work) throws Exception {
+    return beside(
+        source.oplog().find(new Document("ts", new Document("$gt", after)), RawBsonDocument.class),
+        work);
+  }
+
+  private static Duration beside(Iterable<?> read, Callable<Duration> work) throws Exception {
     try (var reader = Executors.newSingleThreadExecutor()) {
-      Future<?> reads =
-          reader.submit(() ->
-              database(source)
-                  .getCollection(COLLECTION, RawBsonDocument.class)
-                  .find()
-                  .batchSize(1000)
-                  .forEach(_ -> {}));
+      Future<?> reads = reader.submit(() -> read.forEach(_ -> {}));
       Duration cpu = work.call();
       reads.get();
       return cpu;

@@ -5,12 +5,15 @@ import static dev.oxbow.bench.Table.number;
 import dev.oxbow.testing.Cluster;
 import java.nio.file.Path;
 import java.util.List;
+import org.bson.BsonTimestamp;
 
 /**
  * Each {@link Shape} is copied, verified and brought through a backlog, beside a ceiling and the
  * MongoDB tools.
  */
 record ShapesBenchmark(Rig rig, Shape shape, Stage stage) {
+  private static final int GOAL = 3;
+
   static void run(Rig rig, List<Shape> shapes) throws Exception {
     Table.heading(
         "Shapes",
@@ -46,6 +49,7 @@ record ShapesBenchmark(Rig rig, Shape shape, Stage stage) {
       stage.load(rig.source, stage.batches);
       shape.change(stage.source.client);
     }
+    BsonTimestamp before = rig.source.newestOplogEntry();
     Path dump = rig.dumpOplogOf(() -> shape.change(rig.source.client));
     Rig.Cost backlog = stage.measure(() -> rig.run(stage.sync()), stage::differences);
     if (stage.reshapes) {
@@ -62,6 +66,7 @@ record ShapesBenchmark(Rig rig, Shape shape, Stage stage) {
               () -> changes.sendTo(stage.target), () -> stage.differencesIn(stage.target));
     }
     Rig.Cost replay = stage.reshapes ? null : replay(dump);
+    boolean missed = ready != null && replay.seconds() < GOAL * backlog.seconds();
     Table.row(
         shape.caption(),
         number(shape.documents(), 0) + " / " + number(shape.changes(), 0),
@@ -71,8 +76,19 @@ record ShapesBenchmark(Rig rig, Shape shape, Stage stage) {
         Table.ratio(tools, copy),
         number(verify.seconds(), 1),
         number(backlog.seconds(), 1),
-        Table.share(ready, backlog),
+        Table.share(ready, backlog)
+            + (missed ? "; fenced, " + Table.share(fenced(before), backlog) : ""),
         Table.ratio(replay, backlog));
+  }
+
+  /** The limit of a backlog that misses its goal. */
+  private Rig.Cost fenced(BsonTimestamp before) throws Exception {
+    stage.drop(stage.target);
+    stage.load(stage.target, stage.stored);
+    var changes = new ReadyChanges(stage.batches, rig.source);
+    return stage.measure(
+        () -> rig.besideOplog(before, () -> changes.sendFenced(stage.target)),
+        () -> stage.differencesIn(stage.target));
   }
 
   private Rig.Cost replay(Path dump) throws Exception {
