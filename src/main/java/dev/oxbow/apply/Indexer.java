@@ -13,6 +13,7 @@ import dev.oxbow.mongo.Commands;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.Server;
 import dev.oxbow.mongo.ServerError;
+import dev.oxbow.mongo.Topology;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -184,7 +185,8 @@ public final class Indexer {
     boolean large =
         indexes.size() > 1
             && target.server().capabilities().stock()
-            && new Catalog(target).estimatedCount(collection.storage()) >= WORTH_SHARING;
+            && new Catalog(target).estimatedCount(collection.storage()) >= WORTH_SHARING
+            && !hasOneCore();
     slots.acquire();
     int builds = 1;
     while (large && builds < indexes.size() && queue.isEmpty() && slots.tryAcquire()) {
@@ -202,6 +204,16 @@ public final class Indexer {
     } finally {
       slots.release(builds);
     }
+  }
+
+  /** A router would tell of its own machine. */
+  private boolean hasOneCore() {
+    return !target.server().isSharded()
+        && Topology.ifAllowed(target, "{hostInfo: 1}")
+            .map(host -> host.child("system"))
+            .filter(system ->
+                system.number("numCores") == 1 || system.number("numCoresAvailableToProcess") == 1)
+            .isPresent();
   }
 
   /**
