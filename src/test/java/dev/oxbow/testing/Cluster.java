@@ -172,14 +172,15 @@ public final class Cluster implements AutoCloseable {
   /** Those of its members, and of its shards and router if it has them. */
   public Stream<ProcessHandle> processes() {
     return Stream.concat(
-        set.members().stream().map(LocalServer::process),
-        parts.stream()
-            .flatMap(part ->
-                switch (part) {
-                  case Cluster inner -> inner.processes();
-                  case Sharded.Router(Process router) -> Stream.of(router.toHandle());
-                  default -> Stream.empty();
-                }));
+            set.members().stream().map(LocalServer::process),
+            parts.stream()
+                .flatMap(part ->
+                    switch (part) {
+                      case Cluster inner -> inner.processes();
+                      case Sharded.Router(Process router) -> Stream.of(router.toHandle());
+                      default -> Stream.empty();
+                    }))
+        .distinct();
   }
 
   public MongoCollection<BsonDocument> oplog() {
