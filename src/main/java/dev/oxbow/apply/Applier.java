@@ -17,6 +17,7 @@ import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Deployment;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -69,7 +70,7 @@ public final class Applier {
   private final AtomicLong driftedKeys = new AtomicLong();
 
   /** The lanes that an interrupted window had committed. */
-  private final Set<Integer> lanesDone;
+  private final Set<Integer> slicesDone;
 
   /** Whether something is half written that the checkpoint does not show. */
   private volatile boolean midway;
@@ -86,7 +87,7 @@ public final class Applier {
     this.ledger = ledger;
     this.settings = settings;
     Checkpoint saved = ledger.checkpoint().orElseThrow();
-    lanesDone = saved.plan() == null ? Set.of() : ledger.lanesDone(saved.plan());
+    slicesDone = saved.plan() == null ? Set.of() : slicesDone(ledger, saved.plan());
     collections = new TargetCatalog(ledger, settings.merge);
     checkpointer = new Checkpointer(entries.getFirst(), saved);
     ddl = new DdlWriter(ledger, collections, checkpointer);
@@ -283,6 +284,15 @@ public final class Applier {
         : settings.size.isOverfull(window);
   }
 
+  private static Set<Integer> slicesDone(Ledger ledger, Checkpoint.Plan plan) {
+    var lanes = new Lanes(plan.lanes(), plan.bounds());
+    var slices = new HashSet<Integer>();
+    ledger
+        .slicesDoneByLane(plan)
+        .forEach((lane, done) -> slices.addAll(lanes.slicesOf(lane).subList(0, done)));
+    return slices;
+  }
+
   private boolean isAlreadyApplied(Step step) {
     Checkpoint.Plan plan = checkpointer.saved().plan();
     return plan != null
@@ -291,8 +301,8 @@ public final class Applier {
         && (!(change instanceof Change.Refetched) || step.position().serial() != 0)
         && !step.position().isAfter(plan.to())
         && !collections.get(change.collection()).isLoose()
-        && lanesDone.contains(
-            new Lanes(plan.lanes(), plan.byCollection())
+        && slicesDone.contains(
+            new Lanes(plan.lanes(), plan.bounds())
                 .routing(collections.get(change.collection()).spec())
                 .applyAsInt(change.key()));
   }

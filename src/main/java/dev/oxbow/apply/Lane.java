@@ -13,6 +13,7 @@ import dev.oxbow.ledger.Ledger;
 import dev.oxbow.mongo.Deployment;
 import dev.oxbow.mongo.ServerError;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -70,6 +71,7 @@ final class Lane {
   private Set<TargetCollection> inBulk = Set.of();
   private long writtenBytes;
   private int writtenDocuments;
+  private Duration took = Duration.ZERO;
 
   Lane(Tools tools, Entries entries, Window window, long mostWrittenBytes) {
     this.tools = tools;
@@ -90,11 +92,16 @@ final class Lane {
     return writtenBytes;
   }
 
+  Duration took() {
+    return took;
+  }
+
   /**
    * @param marker writes this transaction's marker, and whatever else goes with it
    */
   void commit(Window.Share share, Crew.Task marker) throws InterruptedException {
     var unfit = new HashMap<TargetCollection, List<Key>>();
+    long started = System.nanoTime();
     inBulk = tools.bulkRefused.get() ? Set.of() : scattered(share);
     while (true) {
       try {
@@ -116,6 +123,7 @@ final class Lane {
               entries.addDirty(drift);
             }));
         share.writes().forEach((collection, writes) -> noteUnfit(collection, writes, unfit));
+        took = Duration.ofNanos(System.nanoTime() - started);
         return;
       } catch (CollectionWriter.Clash clash) {
         makeWay(clash);

@@ -55,7 +55,9 @@ final class LooseWriter {
             checkpointer
                 .entries()
                 .addDirty(Stream.concat(intents.stream(), window.dirty.stream()).toList()));
-    List<Window.Share> shares = window.split(true, window.lanes(true, laneEntries.size()));
+    // With no transaction to keep short, each lane has one slice.
+    List<Window.Share> shares =
+        window.split(true, window.slicer(true).lanes(laneEntries.size(), Integer.MAX_VALUE));
     var lanes = new ArrayList<Lane>();
     try (var crew = new Crew()) {
       for (Window.Share share : shares) {

@@ -1,6 +1,5 @@
 package dev.oxbow.apply;
 
-import dev.oxbow.bson.Doc;
 import dev.oxbow.bson.Key;
 import dev.oxbow.flow.Change;
 import dev.oxbow.flow.Ddl;
@@ -14,7 +13,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
@@ -22,12 +20,6 @@ import java.util.stream.Stream;
 
 /** A stretch of the flow with no DDL in it, folded as it is gathered. */
 final class Window {
-  /** With fewer whole collections in each, lanes would be uneven. */
-  private static final int COLLECTIONS_A_LANE = 3;
-
-  /** So many cost the server about as much as one small document. */
-  private static final int BYTES_OF_A_WRITE = 10_000;
-
   /** What one transaction writes, by collection. */
   record Share(Map<TargetCollection, List<Write>> writes) {}
 
@@ -137,33 +129,8 @@ final class Window {
     return changes == 0 && dirty.isEmpty() && settled.isEmpty() && copied.isEmpty();
   }
 
-  /**
-   * A collection that must stay in one lane is worth no more than one. Where many have a few writes
-   * each, all stay whole, since each part of one takes commands of its own.
-   */
-  Lanes lanes(boolean loose, int most) {
-    LongSummaryStatistics work = folds(loose).mapToLong(Window::workOf).summaryStatistics();
-    long independent =
-        folds(loose)
-            .mapToLong(fold ->
-                Math.min(
-                    workOf(fold),
-                    fold.getKey().spec().couplesDocuments() ? Lanes.WORTH_A_LANE : Long.MAX_VALUE))
-            .sum();
-    int count = Math.clamp(independent / Lanes.WORTH_A_LANE, 1, most);
-    return new Lanes(
-        count, work.getCount() > 0 && work.getMax() * COLLECTIONS_A_LANE * count <= work.getSum());
-  }
-
-  /** In writes of small documents. A few large ones are no backlog, however large. */
-  private static long workOf(Map.Entry<TargetCollection, Fold> fold) {
-    long work = 0;
-    for (Write write : fold.getValue().writes()) {
-      Doc document = write.document();
-      int bytes = document == null ? fold.getKey().documentBytes : document.size();
-      work += Math.clamp(bytes / BYTES_OF_A_WRITE, 1, Lanes.WORTH_A_LANE / 4);
-    }
-    return work;
+  Slicer slicer(boolean loose) {
+    return new Slicer(folds(loose).toList());
   }
 
   /** Those that are written outside a transaction, or the others. */
@@ -178,7 +145,7 @@ final class Window {
 
   List<Share> split(boolean loose, Lanes lanes) {
     List<Share> shares =
-        Stream.generate(() -> new Share(new LinkedHashMap<>())).limit(lanes.count()).toList();
+        Stream.generate(() -> new Share(new LinkedHashMap<>())).limit(lanes.slices()).toList();
     folds(loose)
         .forEach(fold -> {
           TargetCollection collection = fold.getKey();

@@ -71,13 +71,15 @@ final class WindowWriter {
       if (strict && !window.to().isBetweenTransactions() && window.changes() > 0) {
         return commitInParts(window, rest, parts);
       }
+      boolean mayFanOut =
+          !strict && checkpointer.saved().plan() == null && window.sourceTransactions() > 1;
+      Lanes split =
+          mayFanOut ? window.slicer(false).lanes(mostLanes(window), sliceWork()) : Lanes.ONE;
       List<Lane> lanes =
-          commitWhole(window, rest, indivisible ? Long.MAX_VALUE : WindowSize.MOST_WRITTEN_BYTES);
+          commitWhole(
+              window, rest, split, indivisible ? Long.MAX_VALUE : WindowSize.MOST_WRITTEN_BYTES);
       releaseClaims.run();
-      size.committed(
-          window,
-          Duration.ofNanos(System.nanoTime() - started),
-          lanes.stream().mapToLong(Lane::writtenBytes).max().orElse(0));
+      size.committed(window, Duration.ofNanos(System.nanoTime() - started), lanes);
       return new Outcome(
           List.of(window),
           Stream.concat(rest.drift().stream(), lanes.stream().flatMap(lane -> lane.drift.stream()))
@@ -106,13 +108,12 @@ final class WindowWriter {
     }
   }
 
-  private List<Lane> commitWhole(Window window, LooseWriter.Rest rest, long mostWrittenBytes)
+  private List<Lane> commitWhole(
+      Window window, LooseWriter.Rest rest, Lanes split, long mostWrittenBytes)
       throws InterruptedException {
     Checkpoint from = checkpointer.saved();
     Checkpoint next = from.advancedTo(window.to(), window.sourceChanges());
     Entries entries = checkpointer.entries();
-    boolean mayFanOut = !strict && from.plan() == null && window.sourceTransactions() > 1;
-    Lanes split = mayFanOut ? window.lanes(false, mostLanes(window)) : Lanes.ONE;
     int count = split.count();
     List<Window.Share> shares = window.split(false, split);
     if (count == 1) {
@@ -130,16 +131,23 @@ final class WindowWriter {
     }
 
     // Dirty keys go with the plan: a rerun skips the finished lanes, and would not find them again.
-    var plan = new Checkpoint.Plan(UUID.randomUUID(), window.to(), count, split.byCollection());
+    var plan = new Checkpoint.Plan(UUID.randomUUID(), window.to(), count, split.bounds());
     checkpointer.commit(from.planning(plan), () -> entries.addDirty(rest.dirty()));
-    var lanes = new ArrayList<Lane>();
+    List<Lane> lanes = new ArrayList<>();
     try (var crew = new Crew()) {
       for (int i = 0; i < count; i++) {
         int index = i;
         Entries own = laneEntries.get(index);
-        var lane = new Lane(tools, own, window, mostWrittenBytes);
-        lanes.add(lane);
-        crew.start(() -> lane.commit(shares.get(index), () -> own.markDone(plan, index)));
+        List<Window.Share> slices = split.slicesOf(index).stream().map(shares::get).toList();
+        List<Lane> writers =
+            slices.stream().map(_ -> new Lane(tools, own, window, mostWrittenBytes)).toList();
+        lanes.addAll(writers);
+        crew.start(() -> {
+          for (int slice = 0; slice < slices.size(); slice++) {
+            int done = slice + 1;
+            writers.get(slice).commit(slices.get(slice), () -> own.markDone(plan, index, done));
+          }
+        });
       }
       crew.await();
     }
@@ -150,6 +158,11 @@ final class WindowWriter {
           recordProgress(window);
         });
     return List.copyOf(lanes);
+  }
+
+  /** Lanes that passed over a sharded collection together could all be on one shard. */
+  private int sliceWork() {
+    return tools.target().server().isSharded() ? Integer.MAX_VALUE : size.sliceWork;
   }
 
   private int mostLanes(Window window) {

@@ -2,14 +2,17 @@ package dev.oxbow.bson;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HexFormat;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /** An {@code _id} value, equal to another only in type and bytes: 6 and 6.0 are two keys. */
 public final class Key {
+  private static final int RANKED_BYTES = 256;
+  private static final HexFormat HEX = HexFormat.of();
+
   /** The BSON type byte, then the value. */
   final byte[] typed;
 
@@ -50,26 +53,33 @@ public final class Key {
   }
 
   /**
-   * The lane of this key. Keys that a server without a collation takes as equal share a lane.
-   * Stored plans depend on this function, so a change to it needs a new ledger format.
+   * A text that sorts about as the server sorts keys of one type. Keys that a server without a
+   * collation takes as equal have the same one. Stored plans depend on it, so a change needs a new
+   * ledger format.
    */
-  public int lane(int lanes) {
-    var hash = new CRC32C();
-    digest(toDoc().first(), hash);
-    // A CRC is linear, so its low bits alone would send regular ids to few lanes.
-    return Math.floorMod((hash.getValue() * 0x9E3779B97F4A7C15L) >>> 33, lanes);
+  public String rank() {
+    var rank = new StringBuilder();
+    addRank(toDoc().first(), rank);
+    return rank.substring(0, Math.min(rank.length(), 2 * RANKED_BYTES));
   }
 
-  private static void digest(Field field, CRC32C hash) {
+  private static void addRank(Field field, StringBuilder rank) {
     switch (field.type()) {
-      case INT32, INT64, DOUBLE, DECIMAL128 ->
-          // Adding zero turns -0.0 into 0.0.
-          hash.update(
-              ByteBuffer.allocate(8).putLong(0, Double.doubleToLongBits(field.asDouble() + 0.0)));
-      case DOCUMENT, ARRAY -> field.asDoc().forEach(child -> digest(child, hash));
+      case INT32, INT64, DOUBLE, DECIMAL128 -> {
+        // Adding zero turns -0.0 into 0.0.
+        long bits = Double.doubleToLongBits(field.asDouble() + 0.0);
+        rank.append(HEX.toHexDigits(bits < 0 ? ~bits : bits ^ Long.MIN_VALUE));
+      }
+      case DATE_TIME, TIMESTAMP -> rank.append(HEX.toHexDigits(field.asLong() ^ Long.MIN_VALUE));
+      case DOCUMENT, ARRAY -> field.asDoc().forEach(child -> addRank(child, rank));
       case JAVASCRIPT_WITH_SCOPE -> {}
-      default -> hash.update(field.bytes, field.value, field.end - field.value);
+      case STRING, SYMBOL, BINARY -> addBytes(field, field.value + Integer.BYTES, rank);
+      default -> addBytes(field, field.value, rank);
     }
+  }
+
+  private static void addBytes(Field field, int from, StringBuilder rank) {
+    HEX.formatHex(rank, field.bytes, from, Math.min(field.end, from + RANKED_BYTES));
   }
 
   @Override

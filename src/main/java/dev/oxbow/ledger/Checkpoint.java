@@ -3,6 +3,7 @@ package dev.oxbow.ledger;
 import dev.oxbow.bson.Doc;
 import dev.oxbow.flow.Namespace;
 import dev.oxbow.flow.Position;
+import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +24,12 @@ public record Checkpoint(
     @Nullable Plan plan,
     @Nullable PendingDdl pendingDdl,
     @Nullable Horizon horizon) {
-  /** A window that is split into lanes. It starts at the checkpoint. */
-  public record Plan(UUID id, Position to, int lanes, boolean byCollection) {}
+  /**
+   * A window that is split into lanes. It starts at the checkpoint.
+   *
+   * @param bounds between its slices
+   */
+  public record Plan(UUID id, Position to, int lanes, List<String> bounds) {}
 
   /**
    * A command that is safe to repeat until the next step.
@@ -61,7 +66,7 @@ public record Checkpoint(
                 plan.get("id").asUuid(),
                 Position.fromDoc(plan.child("to")),
                 plan.get("lanes").asInt(),
-                plan.isTrue("byCollection")),
+                plan.strings("bounds")),
         ddl.isEmpty()
             ? null
             : new PendingDdl(
@@ -123,8 +128,12 @@ public record Checkpoint(
             .put("applied", applied)
             .put("wasConsistent", wasConsistent);
     if (plan != null) {
-      doc.begin("plan").put("id", plan.id).put("to", plan.to.toDoc()).put("lanes", plan.lanes);
-      (plan.byCollection ? doc.put("byCollection", true) : doc).end();
+      doc.begin("plan")
+          .put("id", plan.id)
+          .put("to", plan.to.toDoc())
+          .put("lanes", plan.lanes)
+          .putStrings("bounds", plan.bounds)
+          .end();
     }
     if (horizon != null) {
       doc.begin("horizon")

@@ -74,8 +74,10 @@ public final class Entries {
     }
   }
 
-  public void markDone(Checkpoint.Plan plan, int lane) {
-    mark(Ledger.laneSlot(lane), Doc.builder().put("plan", plan.id()).put("lane", lane));
+  public void markDone(Checkpoint.Plan plan, int lane, int slices) {
+    mark(
+        Ledger.laneSlot(lane),
+        Doc.builder().put("plan", plan.id()).put("lane", lane).put("slices", slices));
   }
 
   private void mark(String slot, DocBuilder fields) {

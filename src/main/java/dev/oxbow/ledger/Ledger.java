@@ -247,12 +247,13 @@ public final class Ledger {
         .toList();
   }
 
-  public Set<Integer> lanesDone(Checkpoint.Plan plan) {
-    var lanes = new HashSet<Integer>();
+  /** How many of its slices each lane has committed. */
+  public Map<Integer, Integer> slicesDoneByLane(Checkpoint.Plan plan) {
+    var lanes = new HashMap<Integer, Integer>();
     forEach(
         MARKERS,
         ownMarkers().put("plan", plan.id()),
-        marker -> lanes.add(marker.get("lane").asInt()));
+        marker -> lanes.put(marker.get("lane").asInt(), marker.get("slices").asInt()));
     return lanes;
   }
 

@@ -40,7 +40,7 @@ class FormatOneTest {
         stored(
             """
             {position: {ts: TS, operations: 3}, applied: {$numberLong: '9'}, wasConsistent: true,
-             plan: {id: ID, to: {ts: TS, operations: 2147483647}, lanes: 4, byCollection: true},
+             plan: {id: ID, to: {ts: TS, operations: 2147483647}, lanes: 4, bounds: ['a', 'b', 'c']},
              pendingDdl: {subject: 'shop.log', uuid: ID, command: 'EwAAAAJkcm9wAAQAAABsb2cAAA=='}}\
             """);
     assertThat(Checkpoint.fromDoc(checkpoint).pendingDdl().command())

@@ -29,7 +29,7 @@ import org.bson.BsonValue;
 final class History {
 
   private static final CollectionSpec UNIQUE =
-      spec("unique", 0, List.of(Doc.json("{key: {u: 1}, name: 'u', unique: true}")));
+      spec("unique", 41, List.of(Doc.json("{key: {u: 1}, name: 'u', unique: true}")));
 
   private static final int KEYS = 1200;
   private static final int UNIQUE_KEYS = 12;
@@ -48,7 +48,7 @@ final class History {
     this.random = random;
     plains =
         IntStream.rangeClosed(1, plainCollections)
-            .mapToObj(number -> spec("plain" + number, number, List.of()))
+            .mapToObj(number -> spec("plain" + number, 2 * number, List.of()))
             .toList();
     Stream.concat(plains.stream(), Stream.of(UNIQUE))
         .forEach(spec -> now.put(spec, new HashMap<>()));

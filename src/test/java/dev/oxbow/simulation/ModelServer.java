@@ -6,11 +6,13 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutorService;
@@ -48,6 +50,7 @@ public final class ModelServer implements AutoCloseable {
   private final SortedMap<Integer, Store> arrivedLanes = new TreeMap<>();
   private final Map<Store, Boolean> verdicts = new HashMap<>();
   private final Map<BsonValue, Store> transactions = new HashMap<>();
+  private final Set<BsonValue> crashedPlans = new HashSet<>();
   private Store committed = new Store();
   private Random crashes;
   private Runnable afterCommit = () -> {};
@@ -260,8 +263,12 @@ public final class ModelServer implements AutoCloseable {
     if (lane.isEmpty()) {
       return decide(writes);
     }
+    BsonValue planId = lane.get().get("plan");
+    if (crashedPlans.contains(planId)) {
+      return false;
+    }
     arrivedLanes.put(lane.get().getInt32("lane").getValue(), writes);
-    int lanes = checkpoint().getDocument("plan").getInt32("lanes").getValue();
+    int lanes = lanesWith(lane.get().getInt32("slices").getValue());
     long deadline = System.currentTimeMillis() + ALL_LANES_WITHIN_MILLIS;
     while (!verdicts.containsKey(writes)
         && arrivedLanes.size() < lanes
@@ -272,9 +279,21 @@ public final class ModelServer implements AutoCloseable {
       return verdicts.remove(writes);
     }
     arrivedLanes.values().forEach(arrived -> verdicts.put(arrived, decide(arrived)));
+    if (arrivedLanes.values().stream().anyMatch(arrived -> !verdicts.get(arrived))) {
+      // Whether the other lanes get to a next slice before they are stopped is a matter of timing.
+      crashedPlans.add(planId);
+    }
     arrivedLanes.clear();
     notifyAll();
     return verdicts.remove(writes);
+  }
+
+  /** How many of the plan's lanes have at least so many slices. */
+  private int lanesWith(int slices) {
+    BsonDocument plan = checkpoint().getDocument("plan");
+    int lanes = plan.getInt32("lanes").getValue();
+    int all = plan.getArray("bounds").size() + 1;
+    return slices <= all / lanes ? lanes : all % lanes;
   }
 
   private boolean decide(Store writes) {

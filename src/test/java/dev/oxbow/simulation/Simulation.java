@@ -37,6 +37,7 @@ import org.bson.BsonValue;
  */
 public final class Simulation {
   private static final int LANES = 4;
+  private static final List<Integer> SLICE_WORK = List.of(15, 60, 1000);
   private static final int TRANSACTIONS = 3500;
   private static final int MOST_RUNS = 200;
 
@@ -134,7 +135,12 @@ public final class Simulation {
         ledger,
         lease,
         open(),
-        new Applier.Settings(false, false, scratch, ReplyBudget.ofHeap(), new WindowSize()));
+        new Applier.Settings(
+            false,
+            false,
+            scratch,
+            ReplyBudget.ofHeap(),
+            new WindowSize(SLICE_WORK.get(random.nextInt(SLICE_WORK.size())))));
   }
 
   /**
@@ -183,8 +189,10 @@ public final class Simulation {
     long time = checkpoint.getDocument("position").getTimestamp("ts").getValue();
     trace.add(
         checkpoint.get("plan") instanceof BsonDocument plan
-            ? "in lanes by "
-                + (plan.containsKey("byCollection") ? "collection" : "key")
+            ? "in lanes of "
+                + (plan.getArray("bounds").size() < plan.getInt32("lanes").getValue()
+                    ? "one slice"
+                    : "several slices")
                 + " from "
                 + time
             : "clean at " + time);

@@ -26,8 +26,8 @@ class SimulationTest {
   void noCrashLosesOrRepeatsAChange() throws Exception {
     assertThat(Simulation.run(SEED, SEEDS, scratch))
         .contains("crash", "fenced")
-        .anyMatch(step -> step.startsWith("in lanes by key"))
-        .anyMatch(step -> step.startsWith("in lanes by collection"));
+        .anyMatch(step -> step.startsWith("in lanes of one slice"))
+        .anyMatch(step -> step.startsWith("in lanes of several slices"));
   }
 
   @Test
@@ -41,9 +41,9 @@ class SimulationTest {
       delimiter = '|',
       textBlock =
           """
-          apply/Applier      | && lanesDone.contains(                          | && lanesDone.isEmpty() && lanesDone.contains(
+          apply/Applier      | && slicesDone.contains(                         | && slicesDone.isEmpty() && slicesDone.contains(
           apply/Lanes        | spec.couplesDocuments()                         | spec.isCapped()
-          apply/Applier      | plan.byCollection()                             | false
+          apply/Applier      | subList(0, done)                                | subList(done - 1, done)
           apply/WindowWriter | commit(from.planning(plan),                     | commit(next,
           fold/Fold          | write.diffs().add(                              | write.diffs().clear(); write.diffs().add(
           fold/Fold          | case REWRITE, DELETE -> Kind.REWRITE            | case REWRITE, DELETE -> Kind.INSERT
