@@ -2,7 +2,6 @@ package dev.oxbow.scenario;
 
 import static com.mongodb.client.model.Filters.and;
 import static com.mongodb.client.model.Filters.eq;
-import static com.mongodb.client.model.Filters.exists;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.ClientSession;
@@ -32,10 +31,11 @@ class CheckpointIT extends Scenario {
             "{times: 1}",
             "{failCommands: ['update'], namespace: '%s.c', blockConnection: true, blockTimeMS: 15000}"
                 .formatted(db))) {
-      var running = start();
+      var running = start("--parallel", "2");
       blocked.awaitHit();
       await(
-          running, () -> ledger("markers").countDocuments(and(eq("job", db), exists("plan"))) >= 1);
+          running,
+          () -> ledger("markers").countDocuments(and(eq("job", db), eq("slices", 2))) == 1);
       awaitStatus(
           running, status -> status.getString("waitingOn").contains("has not answered update"));
       assertThat(oxbow.status().getBoolean("consistent")).isFalse();
