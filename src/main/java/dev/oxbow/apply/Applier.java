@@ -69,7 +69,7 @@ public final class Applier {
   private final Indexer indexer;
   private final AtomicLong driftedKeys = new AtomicLong();
 
-  /** The lanes that an interrupted window had committed. */
+  /** Those that an interrupted window had committed. */
   private final Set<Integer> slicesDone;
 
   /** Whether something is half written that the checkpoint does not show. */

@@ -133,7 +133,7 @@ final class WindowWriter {
     // Dirty keys go with the plan: a rerun skips the finished lanes, and would not find them again.
     var plan = new Checkpoint.Plan(UUID.randomUUID(), window.to(), count, split.bounds());
     checkpointer.commit(from.planning(plan), () -> entries.addDirty(rest.dirty()));
-    List<Lane> lanes = new ArrayList<>();
+    var lanes = new ArrayList<Lane>();
     try (var crew = new Crew()) {
       for (int i = 0; i < count; i++) {
         int index = i;
