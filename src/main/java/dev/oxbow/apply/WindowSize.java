@@ -2,7 +2,6 @@ package dev.oxbow.apply;
 
 import dev.oxbow.flow.Batches;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 
 /**
@@ -27,13 +26,8 @@ public final class WindowSize {
 
   private static final Duration AIM_OF_A_SLICE = Duration.ofSeconds(16);
 
-  /** A slower slice is a sign of a crowded cache, and thinner ones hold fewer of its pages. */
-  private static final Duration BRISK = Duration.ofSeconds(3);
-
-  private static final int MOST_THINNING = 4;
-
-  private final int mostSliceWork;
-  private volatile int sliceWork;
+  /** In writes of small documents. */
+  final int sliceWork;
 
   private volatile int changes = FIRST_CHANGES;
   private volatile boolean cramped;
@@ -42,14 +36,8 @@ public final class WindowSize {
     this(Batches.MAX_ITEMS);
   }
 
-  public WindowSize(int mostSliceWork) {
-    this.mostSliceWork = mostSliceWork;
-    sliceWork = mostSliceWork;
-  }
-
-  /** In writes of small documents. */
-  int sliceWork() {
-    return sliceWork;
+  public WindowSize(int sliceWork) {
+    this.sliceWork = sliceWork;
   }
 
   /** Whether the window should end at the next end of a source transaction. */
@@ -63,19 +51,11 @@ public final class WindowSize {
   }
 
   void committed(Window window, Duration took, List<Lane> transactions) {
-    Duration slowest =
-        transactions.stream().map(Lane::took).max(Comparator.naturalOrder()).orElseThrow();
-    long writtenBytes = transactions.stream().mapToLong(Lane::writtenBytes).max().orElseThrow();
-    double room = ratio(AIM, took);
-    if (transactions.size() > 1) {
-      room = Math.min(ratio(AIM_IN_SLICES, took), ratio(AIM_OF_A_SLICE, slowest));
-      sliceWork =
-          Math.clamp(
-              (long) (sliceWork * ratio(BRISK, slowest)),
-              mostSliceWork / MOST_THINNING,
-              mostSliceWork);
+    double room = ratio(transactions.size() == 1 ? AIM : AIM_IN_SLICES, took);
+    for (Lane one : transactions) {
+      room = Math.min(room, ratio(AIM_OF_A_SLICE, one.took()));
+      room = Math.min(room, MOST_WRITTEN_BYTES / 2.0 / Math.max(1, one.writtenBytes()));
     }
-    room = Math.min(room, MOST_WRITTEN_BYTES / 2.0 / Math.max(1, writtenBytes));
     if (room < 1 || window.changes() >= changes) {
       changes =
           Math.clamp((long) (window.changes() * Math.min(room, MOST_GROWTH)), 1, MOST_CHANGES);

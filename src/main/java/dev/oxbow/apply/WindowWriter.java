@@ -162,7 +162,7 @@ final class WindowWriter {
 
   /** Lanes that passed over a sharded collection together could all be on one shard. */
   private int sliceWork() {
-    return tools.target().server().isSharded() ? Integer.MAX_VALUE : size.sliceWork();
+    return tools.target().server().isSharded() ? Integer.MAX_VALUE : size.sliceWork;
   }
 
   private int mostLanes(Window window) {
